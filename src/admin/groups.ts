@@ -1,5 +1,5 @@
 /**
- * The description of a group, which is the same for the classic protocol and for the consumer protocol (KIP-848),
+ * The description of a group, which is the same for every type of group,
  * and the same whether it was read over the wire or from a coordinator's state. Kafka's matching class is
  * `ConsumerGroupDescription`.
  */
@@ -8,7 +8,7 @@ import type { TopicPartition } from '../storage/names.ts';
 
 export interface GroupListing {
   readonly group: string;
-  /** The group's type in lower case, such as `classic` or `consumer`. */
+  /** The group's type in lower case, which is `classic`, `consumer`, `share` or `streams`. */
   readonly type: string;
   /** Kafka's name for the state, such as `Stable` or `Empty`. */
   readonly state: string;

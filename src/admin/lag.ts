@@ -33,7 +33,7 @@ export function partitionLag(
 }
 
 /** Returns a lag that can be summed: an unknown or negative lag counts as 0. */
-export function nonNegativeLag({ lag }: PartitionLag): number {
+export function nonNegativeLag({ lag }: Pick<PartitionLag, 'lag'>): number {
   return Math.max(0, lag ?? 0);
 }
 

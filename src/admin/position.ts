@@ -1,4 +1,7 @@
 /** The places in a partition that users can name, for reading records and for resetting a group's offsets. */
+import type { Init } from '../protocol/codec/schema.ts';
+import type { AlterShareGroupOffsetsRequestTopic } from '../protocol/messages/alter-share-group-offsets.ts';
+import { groupBy } from './group-by.ts';
 
 /** A negative offset counts back from the partition's end. */
 export type Position = 'earliest' | 'latest' | { readonly offset: number } | { readonly timeMs: number };
@@ -37,4 +40,15 @@ export function pastEndProblem(
   return wanted > highestEnd
     ? `Offset ${wanted} is past the end of ${topic}, which is ${highestEnd}`
     : undefined;
+}
+
+/** Returns a reset's changes as the topics of an AlterShareGroupOffsets request. */
+export function toStartOffsets(changes: readonly OffsetChange[]): Init<AlterShareGroupOffsetsRequestTopic>[] {
+  return Array.from(
+    groupBy(changes, ({ topic }) => topic),
+    ([topicName, own]) => ({
+      topicName,
+      partitions: own.map(({ partition, offset }) => ({ partitionIndex: partition, startOffset: offset })),
+    }),
+  );
 }

@@ -58,7 +58,6 @@ const CODES = {
   'offset-deleted': 'OTTLA_BAD_OFFSET',
   'unreadable-batch': 'OTTLA_UNREADABLE_BATCH',
   'unknown-group': 'OTTLA_UNKNOWN_GROUP',
-  'unsupported-group-type': 'OTTLA_UNKNOWN_GROUP',
   'group-has-members': 'OTTLA_GROUP_IS_LIVE',
   'group-has-no-offsets': 'OTTLA_NO_OFFSETS',
   'eviction-unsupported': 'OTTLA_REFUSED',

@@ -43,10 +43,19 @@ export function ignoreUnreachable(error: unknown): undefined {
  */
 export class LocalChannel implements Channel {
   readonly #dispatch: Dispatch;
+  readonly #clientId: string | null;
   readonly #peer = new MutablePeer(NO_LISTENER, '', '');
 
-  constructor(dispatch: Dispatch) {
+  constructor(dispatch: Dispatch, clientId: string | null = null) {
     this.#dispatch = dispatch;
+    this.#clientId = clientId;
+  }
+
+  /** Returns a channel that the node sees as another client's connection. It closes with this one at the latest. */
+  openAnother(clientId: string): Channel {
+    const other = new LocalChannel(this.#dispatch, clientId);
+    other.#peer.onClose(this.#peer.onClose(() => other.close()));
+    return other;
   }
 
   async call<Request, Response>(
@@ -54,7 +63,7 @@ export class LocalChannel implements Channel {
     request: Init<NoInfer<Request>>,
     version: number = api.request.maxVersion,
   ): Promise<Response> {
-    const frame = encodeRequest(api, { version, correlationId: 0, clientId: null }, request);
+    const frame = encodeRequest(api, { version, correlationId: 0, clientId: this.#clientId }, request);
     const chunks = await this.#dispatch(frame.subarray(SIZE_BYTES), this.#peer);
     if (chunks === DISCONNECT) throw unreachableError('The node closed the connection.');
     return decodeResponse(api, version, joinChunks(chunks).subarray(SIZE_BYTES)).response;

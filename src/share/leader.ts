@@ -37,6 +37,8 @@ export class SharePartitionLeader {
   /** Set if the load has failed. The next request starts another. */
   loadError: KafkaError | undefined;
   isUnloaded = false;
+  /** Resolves when the load has ended, whether or not it has succeeded. */
+  readonly whenLoaded: Promise<void>;
   readonly #context: ShareContext;
   readonly #partition: Partition;
   readonly #deadLetters: DeadLetterWriter;
@@ -59,7 +61,7 @@ export class SharePartitionLeader {
     this.#onUnload = onUnload;
     this.#leaderEpoch = partition.leaderEpoch;
     partition.watch(this.#onPartitionChange);
-    this.#load().catch(context.fail);
+    this.whenLoaded = this.#load().catch(context.fail);
   }
 
   /** Calls `watcher` whenever a fetch may get another result. Returns a function that stops watching. */

@@ -64,6 +64,10 @@ export class SharePartitionManager {
     return session;
   }
 
+  findSession(groupId: string, memberId: string): ShareSession | undefined {
+    return this.#groups.get(groupId)?.sessions.get(memberId);
+  }
+
   /** Ends a session, and resolves once the member's records in the session's partitions are released. */
   async closeSession(session: ShareSession): Promise<void> {
     const { groupId, memberId } = session;

@@ -18,7 +18,10 @@ export interface ShareSettings {
   readonly copiesDeadRecords: boolean;
 }
 
-export function shareSettings({ config, image }: ShareContext, groupId: string): ShareSettings {
+export function shareSettings(
+  { config, image }: Pick<ShareContext, 'config' | 'image'>,
+  groupId: string,
+): ShareSettings {
   const overrides = image.configs(ResourceType.GROUP, groupId);
   const text = (name: string): string | undefined => overrides.get(name)?.trim();
   // The broker's limits may have changed since the group's value was accepted.

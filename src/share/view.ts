@@ -2,7 +2,7 @@
 import type { SharePartitionKey } from '../coordinator/share/key.ts';
 import { type DeliveredRange, type InFlightRecords, RecordState } from './in-flight.ts';
 
-const STATE_NAMES = ['available', 'acquired', 'acknowledged', 'archiving', 'archived'] as const;
+export const STATE_NAMES = ['available', 'acquired', 'acknowledged', 'archiving', 'archived'] as const;
 
 export interface InFlightRange extends DeliveredRange {
   readonly state: (typeof STATE_NAMES)[number];

@@ -1,6 +1,8 @@
 /** Checks the arguments of the test kit's methods. The kit in the broker's process and `connectBroker` share this. */
+import type { SettingChanges } from '../admin/local/settings.ts';
 import {
   badOption,
+  objectEntries,
   oneOf,
   optional,
   readOptionsArgument,
@@ -10,6 +12,7 @@ import {
 } from '../config/argument-checks.ts';
 import type { TopicSpec } from '../config/broker-config.ts';
 import { readTopic } from '../config/library-options.ts';
+import { quote } from '../host/wording.ts';
 import { NO_LEADER } from '../metadata/image.ts';
 import type { GroupWait, RecordPlace } from './types.ts';
 import type { Encoding } from './user-records.ts';
@@ -37,12 +40,12 @@ export interface GroupWaitArguments extends GroupWait {
 
 export const GROUP_STATES = ['consuming', 'caught-up', 'empty'] as const;
 
-function readEncoding(value: unknown): Omit<RecordsArguments, 'topic'> {
+export function readEncoding(value: unknown): Omit<RecordsArguments, 'topic'> {
   const name = oneOf('The encoding option', value, ['utf8', 'buffer', 'decoded']) ?? 'utf8';
   return { encoding: name === 'utf8' ? name : 'buffer', isDecoded: name === 'decoded' };
 }
 
-const readTimeout = (value: unknown): number =>
+export const readTimeout = (value: unknown): number =>
   value === Infinity ? Infinity : (wholeNumber('The timeoutMs option', value, 0) ?? DEFAULT_TIMEOUT_MS);
 
 export function readRecordsArguments(topic: unknown, options: unknown): RecordsArguments {
@@ -75,6 +78,17 @@ export function readGroupWait(group: unknown, options: unknown): GroupWaitArgume
   if (members !== undefined && until === (members === 0 ? 'consuming' : 'empty'))
     throw badOption(`No group is '${until}' with members: ${members}; leave out one of the two options.`);
   return { groupId, until, members, timeoutMs: readTimeout(fields.timeoutMs) };
+}
+
+export function readGroupConfig(given: unknown): SettingChanges {
+  const expected = "an object such as { 'share.auto.offset.reset': 'earliest' }";
+  const entries = objectEntries("The group's config", given, expected).filter(
+    ([, each]) => each !== undefined,
+  );
+  for (const [name, value] of entries)
+    if (value !== null && !['string', 'number', 'boolean'].includes(typeof value))
+      throw wrongType(`The setting ${quote(name)}`, value, 'a string, a number, a boolean or null');
+  return Object.fromEntries(entries) as SettingChanges;
 }
 
 export function readNewTopic(name: unknown, options: unknown): TopicSpec {

@@ -24,9 +24,9 @@ const holdsTopics = (entry: unknown): boolean => typeof entry === 'object' && 't
 
 function topicOf(entry: unknown, image: MetadataImage): unknown {
   if (typeof entry === 'string') return entry;
-  const { name, topic, topicId, resourceType, resourceName } = entry as Fields;
+  const { name, topic, topicName, topicId, resourceType, resourceName } = entry as Fields;
   if (resourceType !== undefined) return resourceType === ResourceType.TOPIC ? resourceName : undefined;
-  return name || topic || (image.topicById(topicId as string)?.name ?? topicId);
+  return name || topic || topicName || (image.topicById(topicId as string)?.name ?? topicId);
 }
 
 function partitionOf(entry: unknown): unknown {

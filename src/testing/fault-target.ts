@@ -5,11 +5,18 @@ import { type DecodedRequest, DISCONNECT, NO_REPLY } from '../network/dispatch.t
 import { FetchSession, partitionsInRequest } from '../replica/fetch-sessions.ts';
 import type { Api } from '../protocol/codec/schema.ts';
 import { ErrorCode } from '../protocol/errors.ts';
+import type { AlterReplicaLogDirsRequest } from '../protocol/messages/alter-replica-log-dirs.ts';
 import type { FetchRequest } from '../protocol/messages/fetch.ts';
 import { ZERO_UUID } from '../protocol/uuid.ts';
 import { partitionName } from '../storage/names.ts';
 import { errorResponse, listFieldName, listedEntries } from './error-response.ts';
 import { divide, join, type Selection } from './fault-selection.ts';
+import {
+  failSharePartitions,
+  SHARE_TOP_LEVEL_ERRORS,
+  type ShareRequest,
+  shareTopicsOf,
+} from './share-faults.ts';
 
 /** Returns the group whose member sends a Fetch for these partitions, if that is known. */
 export type GroupOfFetch = (context: Context, partitionNames: readonly string[]) => string | undefined;
@@ -46,6 +53,7 @@ export class FaultTarget {
    * must run even if a fault fails every topic.
    */
   readonly #isFetchOrMetadata: boolean;
+  readonly #shareRequest: ShareRequest | undefined;
   readonly #groupOfFetch: GroupOfFetch;
 
   constructor(
@@ -61,7 +69,11 @@ export class FaultTarget {
     this.#context = context;
     this.#groupOfFetch = groupOfFetch;
     this.#isFetchOrMetadata = name === 'Fetch' || name === 'Metadata';
-    if (name === 'Fetch') this.#entries = fetchedTopics(request as unknown as FetchRequest, context);
+    this.#shareRequest =
+      name === 'ShareFetch' || name === 'ShareAcknowledge' ? (body as ShareRequest) : undefined;
+    if (this.#shareRequest) this.#entries = shareTopicsOf(this.#shareRequest, context);
+    else if (name === 'Fetch') this.#entries = fetchedTopics(request as unknown as FetchRequest, context);
+    else if (name === 'AlterReplicaLogDirs') this.#entries = movedTopics(body as AlterReplicaLogDirsRequest);
     else this.#entries = name === 'Metadata' ? describedTopics(request, context) : listedEntries(request);
   }
 
@@ -74,10 +86,11 @@ export class FaultTarget {
   }
 
   /**
-   * Returns false for a Fetch or Metadata request without topics, whose response has no place for a topic's
+   * Returns false for a Fetch, Metadata or share request without topics, whose response has no place for a topic's
    * error.
    */
   canFail(code: number): boolean {
+    if (this.#shareRequest) return SHARE_TOP_LEVEL_ERRORS.has(code) || this.#entries.length > 0;
     return !this.#isFetchOrMetadata || TOP_LEVEL_ERRORS.has(code) || this.#entries.length > 0;
   }
 
@@ -86,6 +99,9 @@ export class FaultTarget {
     const [api, request, context] = [this.#api, this.#request, this.#context];
     if (this.#isFetchOrMetadata && TOP_LEVEL_ERRORS.has(code)) return { errorCode: code };
     const [selection, { image }] = [this.#withinRequest(given)!, context.node];
+    if (this.#shareRequest && SHARE_TOP_LEVEL_ERRORS.has(code)) return { errorCode: code };
+    if (this.#shareRequest)
+      return failSharePartitions(this.#shareRequest, context, this.#handle, { code, selection });
     const { selected, others: unaffected } = divide(this.#entries, selection, image);
     const failed = errorResponse(api.response, context.version, selected, code);
     // A Produce request with acks=0 has no response, so any error closes the connection, as in Kafka.
@@ -123,6 +139,13 @@ export class FaultTarget {
       return partitions.map(({ partition: index }) => partitionName({ topic: name, index }));
     });
   }
+}
+
+/** The request lists its topics under their directories, and the response does not. */
+function movedTopics({ dirs }: AlterReplicaLogDirsRequest): unknown[] {
+  return dirs.flatMap(({ topics }) =>
+    topics.map(({ name, partitions }) => ({ topicName: name, partitions })),
+  );
 }
 
 function describedTopics(request: Fields, { node, version }: Context): unknown[] {

@@ -10,9 +10,12 @@ import { nonNegativeLag, partitionLag } from '../admin/lag.ts';
 import { committedOffset, committedTopics } from '../admin/local/group-offsets.ts';
 import { describeGroup, disconnectedMemberCount, type LocalGroupDescription } from '../admin/local/groups.ts';
 import { readCommitted } from '../admin/local/records.ts';
+import { shareTopics } from '../admin/local/share-progress.ts';
+import { whyNotReady } from '../admin/local/streams-status.ts';
 import { listNames, quoteIfNeeded } from '../admin/names.ts';
 import { becauseOfLastRebalance, disconnectedMemberIds, waitsFor } from './member-reasons.ts';
 import type { OffsetBaseline } from './offset-baseline.ts';
+import { ShareReasons } from './share-reasons.ts';
 import type { TopicMismatchDetector } from './topic-mismatch.ts';
 import type { GroupOffset, GroupWait } from './types.ts';
 
@@ -21,6 +24,17 @@ import type { GroupOffset, GroupWait } from './types.ts';
  * that a wait is not over.
  */
 type Reasons = Generator<string>;
+
+export interface ProgressSources {
+  readonly groups: GroupActivity;
+  readonly baseline: OffsetBaseline;
+  readonly mismatches: TopicMismatchDetector;
+  /** Checks the pending waits again, after a change that no request announces. */
+  readonly recheck: () => void;
+}
+
+/** The protocol types of the groups whose members read records, unlike those of Kafka Connect. */
+const READING_PROTOCOLS: ReadonlySet<string> = new Set(['consumer', 'share', 'streams']);
 
 /**
  * Decides whether a group has reached the state that `waitForGroup` waits for, and explains why not. An
@@ -32,30 +46,28 @@ export class GroupProgress {
   readonly #view: View;
   readonly #groups: GroupActivity;
   readonly #baseline: OffsetBaseline;
-  readonly #mismatches: TopicMismatchDetector;
+  readonly #sources: ProgressSources;
+  readonly #share: ShareReasons | undefined;
   readonly #group: LocalGroupDescription | undefined;
   #disconnected: ReadonlySet<string> | undefined;
   #owners: ReturnType<typeof partitionOwners> | undefined;
 
-  constructor(
-    groupId: string,
-    view: View,
-    groups: GroupActivity,
-    baseline: OffsetBaseline,
-    mismatches: TopicMismatchDetector,
-  ) {
-    this.#mismatches = mismatches;
+  constructor(groupId: string, view: View, sources: ProgressSources) {
     this.#groupId = groupId;
     this.#name = quoteIfNeeded(groupId);
     this.#view = view;
-    this.#groups = groups;
-    this.#baseline = baseline;
+    this.#sources = sources;
+    this.#groups = sources.groups;
+    this.#baseline = sources.baseline;
     this.#group = describeGroup(groupId, view);
+    this.#share =
+      this.#group?.type === 'share' ? new ShareReasons(groupId, view, sources.baseline) : undefined;
   }
 
   offsets(): GroupOffset[] {
     const topicNames = [...this.#topicsRead(), ...this.#topicsCommitted()];
     throwOnOutage(this.#outages(topicNames));
+    if (this.#share) return this.#share.offsets();
     return this.#leaderPartitions(topicNames).map(({ topic, partition }) => {
       const { index, highWatermark: end, log } = partition;
       const committed = this.#committedOffset(topic, partition);
@@ -79,14 +91,15 @@ export class GroupProgress {
       return yield `${group} never joined; groups seen: ${listNames(this.#groupId, others)}`;
     }
     const { state, protocolType, members } = found;
-    if (protocolType !== 'consumer' && !onlyCommits)
+    if (!READING_PROTOCOLS.has(protocolType) && !onlyCommits)
       return yield `${group} has the protocol type ${quoteIfNeeded(protocolType)}, so it is not a group of consumers`;
     if (wanted !== undefined && members.length !== wanted)
       return yield `${group} has ${count(members.length, 'member')}, and not ${wanted}${waitsFor(this.#groupId, this.#view)}`;
     if (state === 'Empty' && until !== 'caught-up')
       return yield `${group} has no member now${becauseOfLastRebalance(this.#groupId, this.#groups.timelines)}`;
-    if (found.isInInitialDelay)
-      return yield `${group} is waiting out group.initial.rebalance.delay.ms; lower that, or raise timeoutMs`;
+    const delay = `group.${found.type === 'streams' ? 'streams.' : ''}initial.rebalance.delay.ms`;
+    if (found.isInInitialDelay && state !== 'NotReady')
+      return yield `${group} is waiting out ${delay}; lower that, or raise timeoutMs`;
     if (state !== 'Empty' && state !== 'Stable') return yield this.#rebalancingReason(found);
     if (state === 'Empty' && this.#leaderPartitions(this.#topicsRead()).length === 0)
       return yield `${group} has no member now, and no commit that shows what it reads`;
@@ -94,8 +107,10 @@ export class GroupProgress {
       return yield (
         this.#mismatchReason() ?? `${group} was assigned no partition; check that its topics exist`
       );
-    if (until !== 'caught-up') return yield* this.#unfetchedReasons(found);
-    yield* this.#unreadReasons();
+    const { recheck } = this.#sources;
+    if (until !== 'caught-up')
+      return yield* this.#share?.notConsuming(found.subscribed, recheck) ?? this.#unfetchedReasons(found);
+    yield* this.#share?.notCaughtUp(this.#topicsRead(), recheck) ?? this.#unreadReasons();
     const mismatch = this.#mismatchReason();
     if (mismatch) yield mismatch;
   }
@@ -113,11 +128,12 @@ export class GroupProgress {
    * records, so this yields signs that the group has not processed its input.
    */
   *likelyCauses(): Reasons {
-    if (!this.#group?.members.length || this.#group.protocolType !== 'consumer') return;
+    if (!this.#group?.members.length || !READING_PROTOCOLS.has(this.#group.protocolType)) return;
     if (this.#group.state !== 'Stable') yield this.#rebalancingReason(this.#group);
     yield* this.disconnectedMemberHints();
     const mismatch = this.#mismatchReason();
     if (mismatch) yield mismatch;
+    if (this.#share) return yield* this.#share.notCaughtUp(this.#topicsRead());
     for (const { topic, partition } of this.#leaderPartitions(this.#topicsRead())) {
       const reason = this.#skippedReason(topic, partition) ?? this.#behindReason(topic, partition);
       if (reason) yield reason + this.#retriesHint(topic, partition);
@@ -125,6 +141,8 @@ export class GroupProgress {
   }
 
   #rebalancingReason({ state, members }: LocalGroupDescription): string {
+    const notReady = whyNotReady(this.#groupId, this.#view);
+    if (notReady) return `group ${this.#name} is not ready: ${notReady.replace(/\.$/, '')}`;
     const why = becauseOfLastRebalance(this.#groupId, this.#groups.timelines);
     return `group ${this.#name} is still rebalancing (${state}) with ${count(members.length, 'member')}${why}${waitsFor(this.#groupId, this.#view)}`;
   }
@@ -151,9 +169,9 @@ export class GroupProgress {
   #mismatchReason(): string | undefined {
     const view = this.#view;
     const topicsReadBy = (groupId: string): string[] =>
-      new GroupProgress(groupId, view, this.#groups, this.#baseline, this.#mismatches).#topicsRead();
+      new GroupProgress(groupId, view, this.#sources).#topicsRead();
     const readByAnyone = (): Set<string> => new Set(view.groupIds().flatMap(topicsReadBy));
-    return this.#mismatches.find(this.#name, this.#topicsRead(), readByAnyone, view);
+    return this.#sources.mismatches.find(this.#name, this.#topicsRead(), readByAnyone, view);
   }
 
   *#remainingMemberReasons({ members }: LocalGroupDescription): Reasons {
@@ -179,6 +197,8 @@ export class GroupProgress {
   *#unreadReasons(): Reasons {
     // Clients commit every 5 s by default, so the test kit's default timeout can expire before the next commit.
     let hint = '; a client may commit only every 5 s, unless auto.commit.interval.ms is lowered';
+    if (this.#group?.type === 'streams')
+      hint = '; Kafka Streams may commit only every 30 s, unless commit.interval.ms is lowered';
     const { downNodeIds } = this.#view;
     if (downNodeIds.length > 0)
       hint += `; if node ${downNodeIds.join(' or ')} was its coordinator, kafkajs commits nothing for up to a minute, unless that node is started again`;
@@ -260,6 +280,8 @@ export class GroupProgress {
    * are the topics of its last assignments or, if it had none, the topics that it has committed in.
    */
   #topicsRead(): string[] {
+    if (this.#share && this.#group?.state === 'Empty')
+      return shareTopics(this.#groupId, this.#view).map(({ name }) => name);
     if (this.#group?.state === 'Stable') {
       const { members, subscribed } = this.#group;
       return [...subscribed, ...members.flatMap(({ partitions }) => partitions.map(({ topic }) => topic))];

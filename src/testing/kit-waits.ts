@@ -1,7 +1,8 @@
-/** The broker's side of `records`, `waitForRecords` and `waitForGroup`, for the test kit and for its HTTP routes. */
+/** The broker's side of `records`, `waitForRecords`, `waitForGroup` and `offsets`, for the test kit and for its HTTP routes. */
 import { isDeepStrictEqual } from 'node:util';
 import { requireTopic } from '../admin/local/topics.ts';
 import { throwOnOutage, type View } from '../cluster/view.ts';
+import { Lazy } from '../host/lazy.ts';
 import type { GroupWaitArguments, RecordsWaitArguments } from './arguments.ts';
 import { type Evidence, explainGroupTimeout, explainRecordsTimeout } from './explanations.ts';
 import {
@@ -14,8 +15,12 @@ import {
 import { type RecordCursor, type RecordPage, readPage } from './record-pages.ts';
 import type { ServiceUnderTest } from './service-under-test.ts';
 import { type Awaited, withCauses } from './timeout-causes.ts';
+import type { TopicMismatchDetector } from './topic-mismatch.ts';
+import type { GroupOffset } from './types.ts';
 import type { Encoding } from './user-records.ts';
 import { createTimeoutError, timedOut, type Waits } from './waits.ts';
+
+const GROUP_PROGRESS = new Lazy(async () => (await import('./group-progress.ts')).GroupProgress);
 
 const explanation = (view: View | undefined, clauses: (view: View) => Iterable<string>): string =>
   view ? [...clauses(view)].join('; ') : 'the broker is restarting';
@@ -26,10 +31,24 @@ export class KitWaits {
   readonly #waits: Waits;
   readonly #evidence: Evidence;
 
-  constructor(underTest: ServiceUnderTest, waits: Waits, evidence: Evidence) {
+  constructor(
+    underTest: ServiceUnderTest,
+    waits: Waits,
+    { mismatches, ...evidence }: Omit<Evidence, 'groupProgress'> & { mismatches: TopicMismatchDetector },
+  ) {
     this.#underTest = underTest;
     this.#waits = waits;
-    this.#evidence = evidence;
+    const { activity, baseline } = evidence;
+    this.#evidence = {
+      ...evidence,
+      groupProgress: (groupId, view) =>
+        new GROUP_PROGRESS.value!(groupId, view, {
+          groups: activity.groups,
+          baseline,
+          mismatches,
+          recheck: waits.changed,
+        }),
+    };
   }
 
   /** Resolves once the test kit's earlier calls have finished, such as a `clear()` that was not awaited. */
@@ -68,6 +87,7 @@ export class KitWaits {
           signal,
         ),
       explain: async (progress) => {
+        await GROUP_PROGRESS.load();
         this.#underTest.checkOpen();
         const said = explanation(this.#underTest.view, (view) =>
           explainRecordsTimeout(name, progress, view, this.#evidence),
@@ -91,7 +111,7 @@ export class KitWaits {
   async forGroup(wait: GroupWaitArguments, signal?: AbortSignal): Promise<void> {
     const { groupId, timeoutMs } = wait;
     const failure = createTimeoutError();
-    await this.afterEarlierCalls();
+    await this.#underTest.use(() => GROUP_PROGRESS.load());
     const outcome = await this.#evidence.activity.groups.consumers.duringWait(() =>
       this.#waits.until(
         (view) => this.#evidence.groupProgress(groupId, view).unmetConditions(wait).next().done || undefined,
@@ -102,6 +122,13 @@ export class KitWaits {
     );
     if (outcome === true) return;
     throw timedOut(failure, timeoutMs, await this.#withCauses(outcome, { group: groupId }));
+  }
+
+  offsets(groupId: string): Promise<GroupOffset[]> {
+    return this.#underTest.use(async (_, view) => {
+      await GROUP_PROGRESS.load();
+      return this.#evidence.groupProgress(groupId, view).offsets();
+    });
   }
 
   #withCauses(said: string, awaited: Awaited): Promise<string> {

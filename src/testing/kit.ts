@@ -3,7 +3,6 @@
  */
 import { activityMethods } from '../activity/kit-methods.ts';
 import { allNodeAddresses } from '../cluster/service.ts';
-import type { View } from '../cluster/view.ts';
 import { formatAddress } from '../config/listeners.ts';
 import { badOption, required } from '../config/argument-checks.ts';
 import { SCHEMAS_TOPIC } from '../protocol/topic-name.ts';
@@ -11,6 +10,7 @@ import { certificatesToTrust } from '../config/security/trust.ts';
 import {
   checkClearArgument,
   readCrashOption,
+  readGroupConfig,
   readGroupWait,
   readNewTopic,
   readRecordsArguments,
@@ -22,7 +22,6 @@ import { converterFor, type LazySchemas, lazySchemas, registerSchema } from './l
 import type { ReturnedRecord } from './matching-records.ts';
 import { readNewSchema, readProduceOptions } from './schema-arguments.ts';
 import { Faults } from './faults.ts';
-import { GroupProgress } from './group-progress.ts';
 import { KitWaits } from './kit-waits.ts';
 import { createTopic } from '../admin/local/create-topic.ts';
 import type { LazySerde } from '../admin/local/record-decoding.ts';
@@ -32,6 +31,8 @@ import { evictMembers } from '../admin/local/groups.ts';
 import { createObserver } from './observer.ts';
 import { appendRecords } from '../admin/local/produce.ts';
 import { OffsetBaseline } from './offset-baseline.ts';
+import type { Subscription } from './share-consumer.ts';
+import type { RunningMember, ShareMembers } from './share-members.ts';
 import { DataSnapshot } from './snapshot.ts';
 import { type KitOptions, ServiceUnderTest } from './service-under-test.ts';
 import { runDueWork, compact } from './time.ts';
@@ -56,6 +57,7 @@ export interface KitControls {
   readonly waits: KitWaits;
   readonly schemas: LazySchemas;
   readonly serde: LazySerde;
+  joinShareGroup(subscription: Subscription): Promise<RunningMember>;
 }
 
 /** Reads the `seed` option before anything starts, so that a mistake in it leaves nothing behind. */
@@ -92,8 +94,13 @@ export async function startWithKit(
   const schemas = lazySchemas(() => underTest.registry());
   const serde: LazySerde = async () => (await schemas()).serde;
 
-  const groupProgress = (groupId: string, view: View): GroupProgress =>
-    new GroupProgress(groupId, view, underTest.activity.groups, baseline, mismatches);
+  let shareMembers: ShareMembers | undefined;
+  const loadShareMembers = async (): Promise<ShareMembers> => {
+    const { ShareMembers } = await import('./share-members.ts');
+    return (shareMembers ??= new ShareMembers(underTest, baseline));
+  };
+  const joinShareGroup: KitControls['joinShareGroup'] = async (subscription) =>
+    (await loadShareMembers()).join(subscription);
 
   let hadSchemas = false;
   /** This stays true after a restore has removed the schemas, because running serializers still write their ids. */
@@ -115,7 +122,7 @@ export async function startWithKit(
   const kitWaits = new KitWaits(underTest, waits, {
     baseline,
     faults,
-    groupProgress,
+    mismatches,
     findings,
     activity: underTest.activity,
   });
@@ -152,6 +159,7 @@ export async function startWithKit(
         // consumer's waiting Fetch could get these records. The broker would then assume that the consumer is
         // processing them, and would keep it in its group.
         await waitForSocketCloses();
+        await shareMembers?.beforeProduce(view);
         mismatches.onProduce(name, view);
         return appendRecords(view, name, newRecords);
       });
@@ -168,7 +176,7 @@ export async function startWithKit(
 
     async offsets(groupId) {
       required('The group id', groupId);
-      return underTest.use((_, view) => groupProgress(groupId, view).offsets());
+      return kitWaits.offsets(groupId);
     },
 
     async evict(groupId) {
@@ -179,6 +187,18 @@ export async function startWithKit(
           return evictMembers(groupId, view);
         })
         .finally(waits.changed);
+    },
+
+    async configureGroup(groupId, config) {
+      const [name, changes] = [required('The group id', groupId), readGroupConfig(config)];
+      await underTest.change(async (_, view) =>
+        (await import('../admin/local/settings.ts')).alterGroupSettings(view, name, changes),
+      );
+    },
+
+    async shareConsumer(groupId, given) {
+      const { createShareConsumer, readSubscription } = await import('./share-consumer.ts');
+      return createShareConsumer(await joinShareGroup(readSubscription(groupId, given)), schemas);
     },
 
     async clear(...[topic]: unknown[]) {
@@ -260,5 +280,5 @@ export async function startWithKit(
       await underTest.restart(readCrashOption(given));
     },
   };
-  return { kit, underTest, controls: { faults, waits: kitWaits, schemas, serde } };
+  return { kit, underTest, controls: { faults, waits: kitWaits, schemas, serde, joinShareGroup } };
 }

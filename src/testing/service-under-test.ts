@@ -142,6 +142,10 @@ export class ServiceUnderTest {
     );
   }
 
+  get hasEnded(): boolean {
+    return this.#endReason !== undefined;
+  }
+
   /** Throws if the service has stopped permanently. */
   checkOpen(): void {
     if (this.#endReason) throw this.#endReason;

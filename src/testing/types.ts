@@ -12,10 +12,12 @@ import type {
   StoredRecord,
 } from './record-types.ts';
 import type { ProduceOptions, RegisteredSchema, SchemaOptions } from './schema-types.ts';
+import type { GroupConfig, ShareConsumer, ShareConsumerOptions } from './share-types.ts';
 
 export type * from '../activity/types.ts';
 export type * from './record-types.ts';
 export type * from './schema-types.ts';
+export type * from './share-types.ts';
 
 /** The options of `waitForGroup()`. */
 export interface GroupWait {
@@ -26,7 +28,7 @@ export interface GroupWait {
    * record that is produced from now on.
    *
    * `'caught-up'`: the group has committed its offsets past all readable records, and does not seem to be
-   * reading the wrong topic.
+   * reading the wrong topic. A share group has accepted or archived them all.
    *
    * `'empty'`: the group exists, and all its members have left.
    */
@@ -41,15 +43,18 @@ export interface GroupWait {
 export interface GroupOffset {
   topic: string;
   partition: number;
-  /** The group's committed offset, or null before its first commit. */
+  /** The group's committed offset, or null before its first commit. For a share group, its start offset. */
   committed: number | null;
   /** The partition's high watermark. */
   end: number;
   /**
    * The number of offsets from the committed offset to `end`, or from the log start offset if that is higher
-   * or nothing is committed. As in Kafka's tools, transaction markers count.
+   * or nothing is committed. As in Kafka's tools, transaction markers count. For a share group, it is the offsets that
+   * are neither accepted nor archived.
    */
   lag: number;
+  /** The number of records that members have locked. Only a share group has this. */
+  locked?: number;
 }
 
 /**
@@ -237,7 +242,7 @@ export interface TestKit extends ActivityKit {
     options: RecordsWait<Value, DecodedRecord<Value, Key>> & { encoding: 'decoded' },
   ): Promise<DecodedRecord<Value, Key>[]>;
   /**
-   * Waits until a consumer group is consuming, has caught up, or is empty. On a timeout, the error says what is
+   * Waits until a group of any type is consuming, has caught up, or is empty. On a timeout, the error says what is
    * missing.
    */
   waitForGroup(groupId: string, options?: GroupWait): Promise<void>;
@@ -252,6 +257,14 @@ export interface TestKit extends ActivityKit {
    * otherwise keeps its partitions until its session times out.
    */
   evict(groupId: string): Promise<string[]>;
+  /** Changes settings of a group, which need not exist yet: `{ 'share.auto.offset.reset': 'earliest' }`. */
+  configureGroup(groupId: string, config: GroupConfig): Promise<void>;
+  /**
+   * Adds a member to a share group, with which a test takes and acknowledges records. It resolves once the group will see
+   * every record that is produced from now on. As in Kafka, a new group skips the earlier ones, unless its
+   * `share.auto.offset.reset` is `'earliest'`.
+   */
+  shareConsumer(groupId: string, options: ShareConsumerOptions): Promise<ShareConsumer>;
   /**
    * Hides all existing records from the test kit's methods, and removes all faults. Call it between tests. Nothing is
    * deleted from the logs, and clients stay connected.
@@ -291,7 +304,7 @@ export interface TestKit extends ActivityKit {
 
   /**
    * Moves the broker's clock forward permanently, and at once applies retention, transaction timeouts and
-   * expiry. Group members do not time out because of it. A broker that started `from` a directory keeps all
+   * expiry, also that of share groups' record locks. Group members do not time out because of it. A broker that started `from` a directory keeps all
    * its records.
    */
   advanceTime(ms: number): Promise<void>;

@@ -13,7 +13,7 @@ import type { ContentFormat, StoredRecord } from './types.ts';
 export type Encoding = 'utf8' | 'buffer';
 export type UserRecord = StoredRecord<string | Buffer>;
 
-/** The last four are accepted so that the result of `records()` can be produced again. */
+/** The last five are accepted so that the result of `records()` or `take()` can be produced again. */
 const FIELD_NAMES = [
   'key',
   'value',
@@ -24,6 +24,7 @@ const FIELD_NAMES = [
   'offset',
   'keyFormat',
   'valueFormat',
+  'deliveryCount',
 ];
 
 /** A key or a value that has yet to be encoded. */
@@ -147,6 +148,13 @@ export const headerList = <Value>({ headers }: StoredRecord<Value>): { key: stri
   Object.entries(headers).flatMap(([key, values]) =>
     (Array.isArray(values) ? values : [values]).map((value) => ({ key, value })),
   );
+
+/** Converts a record that was read as Buffers to what the encoding `utf8` gives. */
+export function withText<Record extends UserRecord>(record: Record): Record {
+  const { key, value } = record as StoredRecord<Buffer>;
+  const headers = headersByName(headerList(record as StoredRecord<Buffer>), textOrBytes);
+  return { ...record, key: textOrBytes(key), value: textOrBytes(value), headers };
+}
 
 /** Returns a record for the user, which shares no memory with the log. */
 export function toUserRecord(

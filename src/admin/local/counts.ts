@@ -36,6 +36,7 @@ export async function countPartition(
   index: number,
   fromOffset?: number,
   toOffset?: number,
+  readsUncommitted?: boolean,
 ): Promise<PartitionCount> {
   if (paced.spend()) await paced.pause();
   for (; ; await paced.pause()) {
@@ -50,7 +51,7 @@ export async function countPartition(
         index,
         () =>
           [
-            counter.count(partition, paced, fromOffset, toOffset),
+            counter.count(partition, paced, fromOffset, toOffset, readsUncommitted),
             log.segments.all.reduce((sum, segment) => sum + segment.sizeBytes, 0),
           ] as const,
       );

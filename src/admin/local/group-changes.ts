@@ -1,19 +1,20 @@
 /** Resets a group's offsets, and deletes groups. */
-import type { Node } from '../../api/handler.ts';
 import { OutageError, type View } from '../../cluster/view.ts';
 import { UserError } from '../../host/errors.ts';
+import type { Topic } from '../../metadata/image.ts';
 import { ErrorCode } from '../../protocol/errors.ts';
+import { AlterShareGroupOffsets } from '../../protocol/messages/alter-share-group-offsets.ts';
 import { DeleteGroups } from '../../protocol/messages/delete-groups.ts';
-import { FindCoordinator } from '../../protocol/messages/find-coordinator.ts';
 import { OffsetCommit } from '../../protocol/messages/offset-commit.ts';
-import { OFFSETS_TOPIC } from '../../protocol/topic-name.ts';
 import { compareNames, quoteIfNeeded } from '../names.ts';
-import type { OffsetChange, Position } from '../position.ts';
+import { groupBy } from '../group-by.ts';
+import { type OffsetChange, type Position, toStartOffsets } from '../position.ts';
 import { countPartition, type Reading } from './counts.ts';
 import { committedOffset, committedTopics } from './group-offsets.ts';
-import { describeGroup, groupCoordinator, requireGroupCoordinator } from './groups.ts';
+import { describeGroup, findCoordinator, groupCoordinator, requireGroupCoordinator } from './groups.ts';
 import { resolvePosition, selectPartitions } from './positions.ts';
 import { callNode, throwIfRefused } from './requests.ts';
+import { readSharePartition, readShareSettings, shareTopics } from './share-progress.ts';
 import { requireTopic } from './topics.ts';
 
 /** The last version of OffsetCommit that names topics by name. */
@@ -42,21 +43,39 @@ function groupIsLiveError(action: string): UserError {
   );
 }
 
+const isShareGroup = (group: string, view: View): boolean =>
+  view.stateMachineFor(group)?.get(group)?.type === 'share';
+
+/** Returns the group's committed offset, or a share group's start offset. Throws OutageError. */
+function currentOffset(group: string, topic: Topic, index: number, view: View): number | null {
+  if (!isShareGroup(group, view)) return committedOffset(group, topic, index, view);
+  const progress = readSharePartition(group, topic, index, view);
+  if ('reason' in progress) throw new OutageError(progress);
+  return progress.startOffset;
+}
+
+function topicsWithOffsets(group: string, view: View): string[] {
+  if (isShareGroup(group, view)) return shareTopics(group, view).map(({ name }) => name);
+  return [...committedTopics(group, view)].filter((name) => view.image.topic(name));
+}
+
 /** Computes the new offsets of a reset, and commits nothing. Throws UserError. */
 export async function planReset(reading: Reading, reset: Reset): Promise<ResetPlan> {
   const { paced } = reading;
   const { group, to } = reset;
-  const { members, topics } = await paced.check((view) => {
+  const { members, topics, readsUncommitted } = await paced.check((view) => {
     (reset.topics ? groupCoordinator : requireGroupCoordinator)(group, view);
-    const names = reset.topics ?? [...committedTopics(group, view)].filter((name) => view.image.topic(name));
+    const names = reset.topics ?? topicsWithOffsets(group, view);
     return {
+      readsUncommitted:
+        isShareGroup(group, view) && readShareSettings(group, view).isolation !== 'TXN_COMMITTED',
       members: describeGroup(group, view)?.members.length ?? 0,
       topics: [...new Set(names)].sort(compareNames).map((name) => {
         const topic = requireTopic(name, view);
         const indexes = selectPartitions(topic, reset.partitions);
         return {
           topic,
-          commits: new Map(indexes.map((index) => [index, committedOffset(group, topic, index, view)])),
+          commits: new Map(indexes.map((index) => [index, currentOffset(group, topic, index, view)])),
         };
       }),
     };
@@ -77,7 +96,14 @@ export async function planReset(reading: Reading, reset: Reset): Promise<ResetPl
       const previous = commits.get(partition) ?? null;
       if (isShift && previous === null) continue;
       const offset = isShift ? Math.max(start, Math.min(end, previous! + to.shift)) : found;
-      const { records: lag } = await countPartition(reading, topic, partition, offset);
+      const { records: lag } = await countPartition(
+        reading,
+        topic,
+        partition,
+        offset,
+        Infinity,
+        readsUncommitted,
+      );
       changes.push({ topic: topic.name, partition, previous, offset, lag });
     }
   }
@@ -86,18 +112,18 @@ export async function planReset(reading: Reading, reset: Reset): Promise<ResetPl
   throw new UserError('OTTLA_NO_OFFSETS', `Group ${quoteIfNeeded(group)} has no offsets ${fix}.`);
 }
 
-/** The first group of a cluster makes the broker create `__consumer_offsets`, as a client's FindCoordinator does. */
-async function findCoordinator(group: string, view: View): Promise<Node> {
-  if (!view.image.topic(OFFSETS_TOPIC)) {
-    const { coordinators } = await callNode(view.forwardingNode, FindCoordinator, {
-      coordinatorKeys: [group],
-    });
-    await view.settled();
-    if (!view.image.topic(OFFSETS_TOPIC)) throwIfRefused(`create ${OFFSETS_TOPIC}`, coordinators[0]!);
-  }
-  const coordinator = groupCoordinator(group, view);
-  if (coordinator) return coordinator;
-  throw new OutageError({ reason: `topic ${OFFSETS_TOPIC} is being loaded`, isPassing: true });
+/** The group also forgets its delivery counts, and which records it has accepted. */
+async function alterStartOffsets(
+  view: View,
+  groupId: string,
+  changes: readonly OffsetChange[],
+  action: string,
+): Promise<void> {
+  const request = { groupId, topics: toStartOffsets(changes) };
+  const response = await callNode(requireGroupCoordinator(groupId, view), AlterShareGroupOffsets, request);
+  if (response.errorCode === ErrorCode.NON_EMPTY_GROUP) throw groupIsLiveError(action);
+  for (const result of [response, ...response.responses.flatMap(({ partitions }) => partitions)])
+    throwIfRefused(action, result);
 }
 
 export async function commitOffsetChanges(
@@ -107,14 +133,17 @@ export async function commitOffsetChanges(
 ): Promise<void> {
   const action = `reset group ${quoteIfNeeded(group)}`;
   if (describeGroup(group, view)?.members.length) throw groupIsLiveError(action);
-  const byTopic = new Map<string, { partitionIndex: number; committedOffset: number }[]>();
-  for (const { topic, partition, offset } of changes) {
-    const commit = { partitionIndex: partition, committedOffset: offset };
-    if (!byTopic.get(topic)?.push(commit)) byTopic.set(topic, [commit]);
-  }
+  if (isShareGroup(group, view)) return alterStartOffsets(view, group, changes, action);
+  const byTopic = [...groupBy(changes, ({ topic }) => topic)];
   const request = {
     groupId: group,
-    topics: Array.from(byTopic, ([name, partitions]) => ({ name, partitions })),
+    topics: byTopic.map(([name, own]) => ({
+      name,
+      partitions: own.map(({ partition, offset }) => ({
+        partitionIndex: partition,
+        committedOffset: offset,
+      })),
+    })),
   };
   const { topics } = await callNode(
     await findCoordinator(group, view),

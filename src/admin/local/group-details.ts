@@ -4,27 +4,23 @@ import type { View } from '../../cluster/view.ts';
 import type { GroupOffsets } from '../../coordinator/group/offsets.ts';
 import { ConsumerGroupDescribe } from '../../protocol/messages/consumer-group-describe.ts';
 import { DescribeGroups } from '../../protocol/messages/describe-groups.ts';
+import { ShareGroupDescribe } from '../../protocol/messages/share-group-describe.ts';
+import { StreamsGroupDescribe } from '../../protocol/messages/streams-group-describe.ts';
 import { OFFSETS_TOPIC } from '../../protocol/topic-name.ts';
 import { type GroupListing, type MemberDescription, partitionOwners } from '../groups.ts';
 import { partitionLag } from '../lag.ts';
 import { compareNames } from '../names.ts';
-import { countPartition, firstProblem, type PartitionCount, type Reading, sumOrNull } from './counts.ts';
+import { type MemberTasks, type StreamsDetails, tasksOf, topologyOf } from '../streams.ts';
+import { countPartition, firstProblem, type Reading, sumOrNull } from './counts.ts';
 import { usableOffset } from './group-offsets.ts';
+import type { GroupPartition } from './group-partition.ts';
 import { describeGroup, type LocalGroupDescription, requireGroupCoordinator } from './groups.ts';
 import { callNode } from './requests.ts';
-import { type Int64, showInt64 } from './shown-record.ts';
+import { describeSharePartitions, describeShareSettings, type ShareDetails } from './share-details.ts';
+import { showInt64 } from './shown-record.ts';
+import { whyNotReady } from './streams-status.ts';
 
-export interface GroupPartition extends Omit<PartitionCount, 'records' | 'sizeBytes'> {
-  readonly topic: string;
-  readonly partition: number;
-  readonly committed: Int64 | null;
-  readonly committedAt: Int64 | null;
-  /** The readable records from the commit on, or from the log start offset if there is no commit. */
-  readonly lag: number | null;
-  /** The lag as `kafka-consumer-groups.sh` computes it. */
-  readonly offsetLag: number | null;
-  readonly memberId: string | null;
-}
+export type { GroupPartition };
 
 export interface GroupSummary extends GroupListing {
   readonly protocolType: string;
@@ -39,6 +35,7 @@ export interface GroupSummary extends GroupListing {
 interface MemberOrigin {
   readonly host: string | null;
   readonly instanceId: string | null;
+  readonly tasks: MemberTasks | null;
 }
 
 export interface GroupDetails extends Omit<GroupSummary, 'members'> {
@@ -49,6 +46,9 @@ export interface GroupDetails extends Omit<GroupSummary, 'members'> {
       readonly partitions: { topic: string; partition: number }[];
     })[];
   readonly partitions: GroupPartition[];
+  /** Each of these two is null for the other types of group. */
+  readonly share: ShareDetails | null;
+  readonly streams: StreamsDetails | null;
 }
 
 interface GroupState extends LocalGroupDescription {
@@ -62,6 +62,7 @@ function readGroup(groupId: string, view: View): GroupState | undefined {
 
 /** Describes each existing partition that has a commit of the group or is assigned to a member. */
 async function describePartitions(reading: Reading, group: GroupState): Promise<GroupPartition[]> {
+  if (group.type === 'share') return describeSharePartitions(reading, group.group);
   const { view } = reading.paced;
   const { commits } = group;
   const owners = partitionOwners(group);
@@ -89,6 +90,7 @@ async function describePartitions(reading: Reading, group: GroupState): Promise<
         lag: records,
         offsetLag: partitionLag({ topic: name, index }, committed, offsets.end).lag,
         memberId,
+        inFlight: [],
       });
     }
   }
@@ -141,41 +143,53 @@ export async function listGroups(
   return { groups, problem: problemBefore ?? problem() };
 }
 
-async function memberOrigins(node: Node, { group, type }: GroupListing): Promise<Map<string, MemberOrigin>> {
-  const members =
-    type === 'classic'
-      ? (await callNode(node, DescribeGroups, { groups: [group] })).groups[0]!.members.map((member) => ({
-          ...member,
-          instanceId: member.groupInstanceId,
-        }))
-      : (await callNode(node, ConsumerGroupDescribe, { groupIds: [group] })).groups[0]!.members;
+/** Returns what only the describe request of the group's own type tells. */
+async function askCoordinator(
+  node: Node,
+  { group, type }: GroupListing,
+  view: View,
+): Promise<{ origins: Map<string, MemberOrigin>; streams: StreamsDetails | null }> {
+  let members: (Partial<MemberOrigin> & { memberId: string; clientHost: string })[];
+  let streams: StreamsDetails | null = null;
+  const request = { groupIds: [group] };
+  if (type === 'classic') {
+    const [found] = (await callNode(node, DescribeGroups, { groups: [group] })).groups;
+    members = found!.members.map((member) => ({ ...member, instanceId: member.groupInstanceId }));
+  } else if (type === 'streams') {
+    const notReady = whyNotReady(group, view);
+    const [found] = (await callNode(node, StreamsGroupDescribe, request)).groups;
+    members = found!.members.map((member) => ({ ...member, tasks: tasksOf(member) }));
+    streams = { notReady, topology: topologyOf(found!) };
+  } else if (type === 'share')
+    members = (await callNode(node, ShareGroupDescribe, request)).groups[0]!.members;
+  else members = (await callNode(node, ConsumerGroupDescribe, request)).groups[0]!.members;
   // Kafka writes a host as Java prints an address, with a slash before it.
-  return new Map(
-    members.map(({ memberId, clientHost, instanceId }) => [
-      memberId,
-      { host: clientHost.replace(/^\//, ''), instanceId },
-    ]),
+  const origins = members.map(
+    ({ memberId, clientHost, instanceId = null, tasks = null }) =>
+      [memberId, { host: clientHost.replace(/^\//, ''), instanceId, tasks }] as const,
   );
+  return { origins: new Map(origins), streams };
 }
 
 export async function describeGroupFully(reading: Reading, groupId: string): Promise<GroupDetails> {
   const { paced } = reading;
-  const { coordinator, group, members } = await paced.check(async (view) => {
+  const { group, members, ...details } = await paced.check(async (view) => {
     const node = requireGroupCoordinator(groupId, view);
     const found = readGroup(groupId, view)!;
     const connections = view.stateMachineFor(groupId)!.get(groupId)!.listMembers();
     const connected = new Set(connections.filter((each) => each.isConnected).map((each) => each.memberId));
-    const origins = await memberOrigins(node, found);
+    const { origins, streams } = await askCoordinator(node, found, view);
     const described = found.members.map(({ memberId, clientId, partitions }) => ({
       memberId,
       clientId,
-      ...(origins.get(memberId) ?? { host: null, instanceId: null }),
+      ...(origins.get(memberId) ?? { host: null, instanceId: null, tasks: null }),
       isConnected: connected.has(memberId),
       partitions: partitions.map(({ topic, index }) => ({ topic, partition: index })),
     }));
-    return { coordinator: node.nodeId, group: found, members: described };
+    const share = found.type === 'share' ? describeShareSettings(groupId, view) : null;
+    return { coordinator: node.nodeId, group: found, members: described, share, streams };
   });
   const partitions = await describePartitions(reading, group);
   members.sort((a, b) => compareNames(a.memberId, b.memberId));
-  return { ...summarize(group, partitions), coordinator, members, partitions };
+  return { ...summarize(group, partitions), ...details, members, partitions };
 }

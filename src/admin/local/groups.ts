@@ -4,13 +4,16 @@
  * `View.coordinatorOutage` first.
  */
 import type { Node } from '../../api/handler.ts';
-import { throwOnOutage, type View } from '../../cluster/view.ts';
+import { OutageError, throwOnOutage, type View } from '../../cluster/view.ts';
 import { evictDisconnected } from '../../coordinator/group/evict.ts';
 import { countDisconnectedMembers, summarizeGroup } from '../../coordinator/group/summary.ts';
 import { UserError } from '../../host/errors.ts';
 import { errorNameOf } from '../../protocol/errors.ts';
+import { FindCoordinator } from '../../protocol/messages/find-coordinator.ts';
+import { OFFSETS_TOPIC } from '../../protocol/topic-name.ts';
 import type { GroupDescription } from '../groups.ts';
 import { listNames, quoteIfNeeded } from '../names.ts';
+import { callNode, throwIfRefused } from './requests.ts';
 
 /** A group's description, with the extra fields that only the group's coordinator can supply. */
 export interface LocalGroupDescription extends GroupDescription {
@@ -55,6 +58,20 @@ export function requireGroupCoordinator(groupId: string, view: View): Node {
     'OTTLA_UNKNOWN_GROUP',
     `No group is named ${quoteIfNeeded(groupId)}; groups seen: ${seen}.`,
   );
+}
+
+/** The first group of a cluster makes the broker create `__consumer_offsets`, as a client's FindCoordinator does. */
+export async function findCoordinator(group: string, view: View): Promise<Node> {
+  if (!view.image.topic(OFFSETS_TOPIC)) {
+    const { coordinators } = await callNode(view.forwardingNode, FindCoordinator, {
+      coordinatorKeys: [group],
+    });
+    await view.settled();
+    if (!view.image.topic(OFFSETS_TOPIC)) throwIfRefused(`create ${OFFSETS_TOPIC}`, coordinators[0]!);
+  }
+  const coordinator = groupCoordinator(group, view);
+  if (coordinator) return coordinator;
+  throw new OutageError({ reason: `topic ${OFFSETS_TOPIC} is being loaded`, isPassing: true });
 }
 
 /** Removes the members that have no open connection to their coordinator, and returns their ids. Throws UserError. */

@@ -5,6 +5,7 @@
  * A batch's header says how many records it has, so counting reads only headers, and each of them once. For each segment
  * the counter keeps a tally that grows up to the last stable offset. Below that offset every transaction is decided, so
  * a tally never has to be corrected. Compaction and truncation replace a segment's object, which drops its tally.
+ * A share group may read uncommitted records, so a second set of tallies counts those too, up to the high watermark.
  * Nothing is done until a count is asked for, so producers and the start pay nothing.
  */
 import type { RecordBatch } from '../../protocol/records/batch.ts';
@@ -38,12 +39,12 @@ interface Checkpoint {
 }
 
 /** Returns a function that says whether a consumer gets a batch's records. Batches must be passed in offset order. */
-function readableTest(log: UnifiedLog): (batch: RecordBatch) => boolean {
+function readableTest(log: UnifiedLog, readsUncommitted: boolean): (batch: RecordBatch) => boolean {
   let windowEnd = -1;
   let isAborted: (batch: RecordBatch) => boolean;
   return (batch) => {
     if (batch.isControl) return false;
-    if (!batch.isTransactional) return true;
+    if (!batch.isTransactional || readsUncommitted) return true;
     const from = batch.baseOffset;
     if (from >= windowEnd)
       isAborted = abortedTest(log, { from, to: (windowEnd = from + ABORTED_WINDOW_OFFSETS) });
@@ -62,6 +63,7 @@ function countInBatchBelow(batch: RecordBatch, offset: number): number {
 
 class SegmentTally {
   readonly #segment: LogSegment;
+  readonly #readsUncommitted: boolean;
   readonly #checkpoints: Checkpoint[];
   /** The place up to which the segment has been counted. */
   readonly #frontier: Checkpoint;
@@ -69,7 +71,8 @@ class SegmentTally {
   /** Earlier results of `countBelow`, because the log start offset and idle groups' offsets are asked for repeatedly. */
   readonly #remembered = new Map<number, number>();
 
-  constructor(segment: LogSegment) {
+  constructor(segment: LogSegment, readsUncommitted: boolean) {
+    this.#readsUncommitted = readsUncommitted;
     this.#segment = segment;
     this.#frontier = { position: 0, offset: segment.baseOffset, count: 0 };
     this.#checkpoints = [{ ...this.#frontier }];
@@ -79,7 +82,7 @@ class SegmentTally {
   advance(log: UnifiedLog, endOffset: number, budget: Budget): boolean {
     const frontier = this.#frontier;
     if (frontier.offset >= endOffset || frontier.position === this.#segment.sizeBytes) return true;
-    const isReadable = readableTest(log);
+    const isReadable = readableTest(log, this.#readsUncommitted);
     const scanner = this.#segment.scan(frontier.position);
     for (let header; (header = scanner.next());) {
       const { lastOffset, sizeBytes } = header;
@@ -114,7 +117,7 @@ class SegmentTally {
 
   #countFromCheckpoint(log: UnifiedLog, offset: number, budget: Budget): number {
     const checkpoint = this.#checkpoints.findLast((each) => each.offset <= offset)!;
-    const isReadable = readableTest(log);
+    const isReadable = readableTest(log, this.#readsUncommitted);
     const scanner = this.#segment.scan(checkpoint.position);
     let { count } = checkpoint;
     for (let header; (header = scanner.next());) {
@@ -133,24 +136,28 @@ export class RecordCounter {
    * earlier segment. It also replaces the producer state, and so drops all the log's tallies.
    */
   readonly #tallies = new WeakMap<ProducerStateManager, WeakMap<LogSegment, SegmentTally>>();
+  readonly #uncommittedTallies = new WeakMap<ProducerStateManager, WeakMap<LogSegment, SegmentTally>>();
 
   /**
    * Counts the readable records from `fromOffset` up to but not including `toOffset`. Returns undefined if the budget ran
    * out. The work is not lost then, so the caller pauses and calls again. Throws if the log cannot be read.
    */
   count(
-    { log, lastStableOffset }: Partition,
+    { log, lastStableOffset, highWatermark }: Partition,
     budget: Budget,
     fromOffset = 0,
     toOffset = Infinity,
+    readsUncommitted = false,
   ): number | undefined {
-    const [from, to] = [Math.max(fromOffset, log.startOffset), Math.min(toOffset, lastStableOffset)];
-    const tallies = this.#tallies.get(log.producers) ?? new WeakMap<LogSegment, SegmentTally>();
-    this.#tallies.set(log.producers, tallies);
+    const from = Math.max(fromOffset, log.startOffset);
+    const to = Math.min(toOffset, readsUncommitted ? highWatermark : lastStableOffset);
+    const byLog = readsUncommitted ? this.#uncommittedTallies : this.#tallies;
+    const tallies = byLog.get(log.producers) ?? new WeakMap<LogSegment, SegmentTally>();
+    byLog.set(log.producers, tallies);
     let count = 0;
     for (const segment of log.segments.between(from, to)) {
       let tally = tallies.get(segment);
-      if (!tally) tallies.set(segment, (tally = new SegmentTally(segment)));
+      if (!tally) tallies.set(segment, (tally = new SegmentTally(segment, readsUncommitted)));
       if (!tally.advance(log, to, budget)) return undefined;
       count += tally.countBelow(log, to, budget) - tally.countBelow(log, from, budget);
     }

@@ -1,4 +1,4 @@
-/** Describes the settings of topics and brokers, and alters those of topics. */
+/** Describes the settings of topics, groups and brokers, and alters those of topics and groups. */
 import type { Node } from '../../api/handler.ts';
 import type { View } from '../../cluster/view.ts';
 import { SettingType } from '../../config/definition.ts';
@@ -9,7 +9,7 @@ import { UserError } from '../../host/errors.ts';
 import { ResourceType } from '../../metadata/image.ts';
 import { DescribeConfigs } from '../../protocol/messages/describe-configs.ts';
 import { IncrementalAlterConfigs } from '../../protocol/messages/incremental-alter-configs.ts';
-import { compareNames } from '../names.ts';
+import { compareNames, quoteIfNeeded } from '../names.ts';
 import { callNode, nameOfCode, throwIfRefused } from './requests.ts';
 import { requireTopic } from './topics.ts';
 
@@ -54,6 +54,10 @@ export function describeTopicSettings(view: View, name: string): Promise<Setting
   return describeSettings(view.forwardingNode, ResourceType.TOPIC, requireTopic(name, view).name);
 }
 
+export function describeGroupSettings(view: View, groupId: string): Promise<Setting[]> {
+  return describeSettings(view.forwardingNode, ResourceType.GROUP, groupId);
+}
+
 /** The default is any running node. */
 export async function describeBrokerSettings(
   view: View,
@@ -85,20 +89,34 @@ export function topicOverrides({ image }: View, name: string): Record<string, st
   return Object.fromEntries(known.sort(([a], [b]) => compareNames(a, b)));
 }
 
-/** Makes all the changes or none. A null value returns its setting to the broker's default. */
-export async function alterTopicSettings(
+/** The new values by name. A null value returns its setting to the broker's default. */
+export type SettingChanges = Readonly<Record<string, string | number | boolean | null>>;
+
+/** Makes all the changes or none. `action` completes the sentence "Cannot …". */
+async function alterSettings(
   view: View,
-  name: string,
-  changes: Readonly<Record<string, string | null>>,
+  resource: { resourceType: number; resourceName: string },
+  changes: SettingChanges,
+  action: string,
 ): Promise<void> {
-  requireTopic(name, view);
-  const configs = Object.entries(changes).map(([key, value]) => ({
-    name: key,
-    value,
+  const configs = Object.entries(changes).map(([name, value]) => ({
+    name,
+    value: value === null ? null : String(value),
     configOperation: value === null ? AlterConfigOp.DELETE : AlterConfigOp.SET,
   }));
-  const resources = [{ resourceType: ResourceType.TOPIC, resourceName: name, configs }];
+  const resources = [{ ...resource, configs }];
   const { responses } = await callNode(view.forwardingNode, IncrementalAlterConfigs, { resources });
-  throwIfRefused(`alter the topic ${name}`, responses[0]!);
+  throwIfRefused(action, responses[0]!);
   await view.settled();
+}
+
+export async function alterTopicSettings(view: View, name: string, changes: SettingChanges): Promise<void> {
+  const resource = { resourceType: ResourceType.TOPIC, resourceName: requireTopic(name, view).name };
+  await alterSettings(view, resource, changes, `alter the topic ${name}`);
+}
+
+/** The group need not exist. */
+export function alterGroupSettings(view: View, groupId: string, changes: SettingChanges): Promise<void> {
+  const resource = { resourceType: ResourceType.GROUP, resourceName: groupId };
+  return alterSettings(view, resource, changes, `configure group ${quoteIfNeeded(groupId)}`);
 }

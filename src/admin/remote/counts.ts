@@ -14,7 +14,8 @@ import type { PartitionData } from '../../protocol/messages/fetch.ts';
 import { completeBatches } from '../../protocol/records/legacy.ts';
 import { filterCommitted } from '../records.ts';
 import { EARLIEST_TIMESTAMP, IsolationLevel, LATEST_TIMESTAMP } from './offsets.ts';
-import { askLeaders, fetchOn, groupBy, offsetsOn, type Place, placeName } from './partitions.ts';
+import { groupBy } from '../group-by.ts';
+import { askLeaders, fetchOn, offsetsOn, type Place, placeName } from './partitions.ts';
 
 const MIB = 1024 * 1024;
 const DEFAULT_BUDGET_BYTES = 32 * MIB;
@@ -186,13 +187,18 @@ export async function countRecords(
   });
 }
 
-/** Counts for several askers within one budget, and returns the sum of each asker's questions. */
-export async function countTotals(
+/** Counts for several askers within one budget, and returns the answers to each asker's questions. */
+export async function countEach(
   cluster: ClusterClient,
   askers: readonly (readonly CountFrom[])[],
   budgetBytes?: number,
-): Promise<RecordCount[]> {
+): Promise<RecordCount[][]> {
   const counts = await countRecords(cluster, askers.flat(), budgetBytes);
   let next = 0;
-  return askers.map(({ length }) => sumCounts(counts.slice(next, (next += length))));
+  return askers.map(({ length }) => counts.slice(next, (next += length)));
+}
+
+/** Like `countEach`, but returns each asker's sum. */
+export async function countTotals(...given: Parameters<typeof countEach>): Promise<RecordCount[]> {
+  return (await countEach(...given)).map(sumCounts);
 }

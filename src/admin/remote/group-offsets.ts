@@ -11,6 +11,7 @@ import { compareNames } from '../names.ts';
 import type { OffsetChange, Position } from '../position.ts';
 import { describeGroup, groupHasMembersError, unknownGroupError } from './groups.ts';
 import { LATEST_TIMESTAMP, listOffsets, resolvePosition, partitionIndexes } from './offsets.ts';
+import { alterStartOffsets, fetchShareOffsets } from './share-groups.ts';
 
 export interface AssignedPartitionLag extends PartitionLag {
   /** The member to which the partition is assigned, or null if there is none. */
@@ -22,6 +23,8 @@ export interface ResetOptions {
   /** The topics to reset. The default is every topic in which the group has a committed offset. */
   readonly topics?: readonly string[];
   readonly partition?: number;
+  /** Only computes the changes. */
+  readonly dryRun?: boolean;
 }
 
 /** A value for each partition, by topic name and then by partition index. */
@@ -77,11 +80,15 @@ export async function listLags(
   return lags;
 }
 
-/**
- * Computes the new offsets of a reset, and commits nothing. If `topics` is given, the group need not exist
- * yet.
- */
-export async function planReset(
+async function fetchStartOffsets(cluster: ClusterClient, group: string): Promise<ByPartition<number | null>> {
+  const offsets: ByPartition<number | null> = new Map();
+  for (const { topic, partition, startOffset } of await fetchShareOffsets(cluster, group))
+    setByPartition(offsets, topic, partition, startOffset);
+  return offsets;
+}
+
+/** Resets the offsets, and returns the changes. If `topics` is given, the group need not exist yet. */
+export async function resetOffsets(
   cluster: ClusterClient,
   group: string,
   reset: ResetOptions,
@@ -89,7 +96,8 @@ export async function planReset(
   const found = await describeGroup(cluster, group);
   if (!found && !reset.topics) throw await unknownGroupError(cluster, group);
   if (found?.members.length) throw groupHasMembersError(group, 'reset');
-  const offsets = await fetchCommittedOffsets(cluster, group);
+  const isShare = found?.type === 'share';
+  const offsets = await (isShare ? fetchStartOffsets : fetchCommittedOffsets)(cluster, group);
   const topics = [...new Set(reset.topics ?? offsets.keys())].sort(compareNames);
   if (topics.length === 0)
     throw new ClientError('group-has-no-offsets', `Group ${quote(group)} has no offsets`);
@@ -100,6 +108,7 @@ export async function planReset(
     for (const { partition, offset } of await resolvePosition(cluster, { topic, partitions }, reset.to))
       changes.push({ topic, partition, previous: offsets.get(topic)?.get(partition) ?? null, offset });
   }
+  if (!reset.dryRun) await (isShare ? alterStartOffsets : commitOffsetChanges)(cluster, group, changes);
   return changes;
 }
 
@@ -120,7 +129,7 @@ export function commitOffsetChanges(
   return cluster.withRetries(async () => {
     const response = await (await cluster.coordinator(groupId)).call(OffsetCommit, { groupId, topics });
     for (const result of response.topics.flatMap(({ partitions }) => partitions)) {
-      // A member has joined the group since `planReset` found it empty.
+      // A member has joined the group since the caller found it empty.
       if (result.errorCode === ErrorCode.UNKNOWN_MEMBER_ID) throw groupHasMembersError(groupId, 'reset');
       throwIfError(`reset group ${quote(groupId)}`, result);
     }

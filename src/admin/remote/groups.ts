@@ -1,7 +1,4 @@
-/**
- * Lists, describes and deletes groups over the wire, for the classic protocol and the consumer protocol
- * (KIP-848).
- */
+/** Lists, describes and deletes groups of every type over the wire. */
 import { closestName, quote } from '../../host/wording.ts';
 import { ErrorCode } from '../../protocol/errors.ts';
 import { EVICT_MEMBER_ID } from '../../protocol/evict.ts';
@@ -10,6 +7,8 @@ import { DeleteGroups } from '../../protocol/messages/delete-groups.ts';
 import { DescribeGroups } from '../../protocol/messages/describe-groups.ts';
 import { LeaveGroup } from '../../protocol/messages/leave-group.ts';
 import { type ListedGroup, ListGroups } from '../../protocol/messages/list-groups.ts';
+import { ShareGroupDescribe } from '../../protocol/messages/share-group-describe.ts';
+import { StreamsGroupDescribe } from '../../protocol/messages/streams-group-describe.ts';
 import type { ClusterClient } from '../../client/cluster-client.ts';
 import type { Connection } from '../../client/connection.ts';
 import { ClientError, throwIfError, onlyEntry, ResponseError } from '../../client/errors.ts';
@@ -21,14 +20,22 @@ import {
   topicPartitions,
 } from '../groups.ts';
 import { compareNames } from '../names.ts';
+import { type MemberTasks, type StreamsDetails, tasksOf, topologyOf } from '../streams.ts';
+import { inferNotReady, inputPartitions } from './streams-groups.ts';
 
 const GROUPS_AT_ONCE = 32;
 
 interface RemoteMemberDescription extends MemberDescription {
   readonly host: string;
+  readonly tasks?: MemberTasks;
 }
 
-type RemoteGroupDescription = GroupDescription<RemoteMemberDescription>;
+/** Only a Streams group has `notReady` and `topology`. */
+export type RemoteGroupDescription = GroupDescription<RemoteMemberDescription> & Partial<StreamsDetails>;
+
+/** A broker on which a type of group is turned off returns UNSUPPORTED_VERSION. */
+const isOfOtherType = ({ errorCode }: { errorCode: number }): boolean =>
+  errorCode === ErrorCode.GROUP_ID_NOT_FOUND || errorCode === ErrorCode.UNSUPPORTED_VERSION;
 
 /** Lists the groups of all brokers, sorted by id. */
 export function listGroups(
@@ -71,15 +78,10 @@ export async function mapGroups<T>(
   return results;
 }
 
-/**
- * Returns the error for a group that `describeGroup` did not find. The group may still exist as a share group or a
- * Streams group, which this client can list but cannot describe.
- */
+/** Returns the error for a group that `describeGroup` did not find. */
 export async function unknownGroupError(cluster: ClusterClient, group: string): Promise<ClientError> {
-  const types = new Map((await listGroups(cluster)).map((each) => [each.group, each.type]));
-  const closest = closestName(group, types.keys());
-  if (closest === group)
-    return new ClientError('unsupported-group-type', `${quote(group)} is a ${types.get(group)} group`);
+  const others = (await listGroups(cluster)).map((each) => each.group).filter((each) => each !== group);
+  const closest = closestName(group, others);
   return new ClientError('unknown-group', `No group is named ${quote(group)}`, closest && quote(closest));
 }
 
@@ -111,9 +113,7 @@ async function describeConsumerGroup(
 ): Promise<RemoteGroupDescription | undefined> {
   if (!(await coordinator.supports(ConsumerGroupDescribe))) return undefined;
   const found = onlyEntry((await coordinator.call(ConsumerGroupDescribe, { groupIds: [group] })).groups);
-  // A broker on which the consumer protocol is turned off returns UNSUPPORTED_VERSION.
-  if (found.errorCode === ErrorCode.GROUP_ID_NOT_FOUND || found.errorCode === ErrorCode.UNSUPPORTED_VERSION)
-    return undefined;
+  if (isOfOtherType(found)) return undefined;
   throwIfError(`describe group ${quote(group)}`, found);
   const members = found.members.map(({ memberId, clientId, clientHost, assignment }) => ({
     memberId,
@@ -126,9 +126,52 @@ async function describeConsumerGroup(
   return { group, type: 'consumer', state: found.groupState, members };
 }
 
-/**
- * Describes a classic or a consumer group, with its members sorted by id. Returns undefined if there is none.
- */
+async function describeShareGroup(
+  coordinator: Connection,
+  group: string,
+): Promise<RemoteGroupDescription | undefined> {
+  if (!(await coordinator.supports(ShareGroupDescribe))) return undefined;
+  const found = onlyEntry((await coordinator.call(ShareGroupDescribe, { groupIds: [group] })).groups);
+  if (isOfOtherType(found)) return undefined;
+  throwIfError(`describe group ${quote(group)}`, found);
+  const members = found.members.map(({ memberId, clientId, clientHost, assignment }) => ({
+    memberId,
+    clientId,
+    host: clientHost,
+    partitions: assignment.topicPartitions.flatMap((each) =>
+      topicPartitions(each.topicName, each.partitions),
+    ),
+  }));
+  return { group, type: 'share', state: found.groupState, members };
+}
+
+async function describeStreamsGroup(
+  cluster: ClusterClient,
+  coordinator: Connection,
+  group: string,
+): Promise<RemoteGroupDescription | undefined> {
+  if (!(await coordinator.supports(StreamsGroupDescribe))) return undefined;
+  const found = onlyEntry((await coordinator.call(StreamsGroupDescribe, { groupIds: [group] })).groups);
+  if (isOfOtherType(found)) return undefined;
+  throwIfError(`describe group ${quote(group)}`, found);
+  const topology = topologyOf(found);
+  const inputs = topology.flatMap((each) => [...each.sourceTopics, ...each.repartitionSourceTopics]);
+  const { topics } = await cluster.metadata([
+    ...new Set([...inputs, ...topology.flatMap((each) => each.changelogTopics)]),
+  ]);
+  const counts = new Map(topics.map(({ name, partitions }) => [name, partitions.length]));
+  const members = found.members.map((member) => ({
+    memberId: member.memberId,
+    clientId: member.clientId,
+    host: member.clientHost,
+    partitions: inputPartitions(member.assignment.activeTasks, topology, counts),
+    tasks: tasksOf(member),
+  }));
+  const notReady = found.groupState === 'NotReady' ? inferNotReady(topology, counts) : null;
+  return { group, type: 'streams', state: found.groupState, members, notReady, topology };
+}
+
+/** Describes a group of any type, with its members sorted by id. Returns undefined if there is none. */
 export function describeGroup(
   cluster: ClusterClient,
   group: string,
@@ -136,7 +179,10 @@ export function describeGroup(
   return cluster.withRetries(async () => {
     const coordinator = await cluster.coordinator(group);
     const found =
-      (await describeConsumerGroup(coordinator, group)) ?? (await describeClassicGroup(coordinator, group));
+      (await describeConsumerGroup(coordinator, group)) ??
+      (await describeClassicGroup(coordinator, group)) ??
+      (await describeShareGroup(coordinator, group)) ??
+      (await describeStreamsGroup(cluster, coordinator, group));
     return (
       found && { ...found, members: found.members.toSorted((a, b) => compareNames(a.memberId, b.memberId)) }
     );

@@ -5,6 +5,7 @@ import { ClientError, ResponseError, throwIfError } from '../../client/errors.ts
 import { ErrorCode } from '../../protocol/errors.ts';
 import { Fetch, type PartitionData } from '../../protocol/messages/fetch.ts';
 import { ListOffsets } from '../../protocol/messages/list-offsets.ts';
+import { groupBy } from '../group-by.ts';
 
 const CONSUMER_REPLICA_ID = -1;
 
@@ -14,15 +15,6 @@ export interface Place {
 }
 
 export const placeName = ({ topic, partition }: Place): string => `${topic}-${partition}`;
-
-export function groupBy<T, Key>(items: Iterable<T>, keyOf: (item: T) => Key): Map<Key, T[]> {
-  const groups = new Map<Key, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return groups;
-}
 
 /**
  * Calls `send` once for each leader that the cached metadata names. A leader that fails does not keep the others from

@@ -67,7 +67,6 @@ const ADVICE: Readonly<Record<ClientErrorKind, string | null>> = {
   'unreadable-batch':
     "check the broker's directory with ottla verify, or start at a later offset with --from",
   'unknown-group': 'see ottla groups',
-  'unsupported-group-type': "use Kafka's own tool for that type",
   'group-has-members':
     'stop its consumers first. A consumer that was killed stays a member until its session times out; on Ottla, ottla groups evict removes it at once',
   'group-has-no-offsets': 'name a topic with --topic',

@@ -36,7 +36,7 @@ const addTopic = (name: string, names: string[] = []): string[] => [...names, pa
 
 export function groupsCommand(streams: Streams): Command {
   const groups = clientCommand('groups')
-    .description('list consumer groups, show their lag, and reset their offsets')
+    .description('list groups of every type, show their lag, and reset their offsets')
     .addHelpText('afterAll', EXAMPLES);
   listCommand(groups)
     .description('list the groups with their members and lag (the default)')
@@ -50,7 +50,7 @@ export function groupsCommand(streams: Streams): Command {
     .action(adminAction(streams, async () => (await load()).describe));
   groups
     .command('reset')
-    .description('reset the committed offsets of a group that has no members')
+    .description('reset the offsets of a group that has no members')
     .argument('<group>', 'the group id', parseGroup)
     .requiredOption(
       '--to <position>',

@@ -89,6 +89,11 @@ export interface Routes {
     input: { topic: string; body: { config: Record<string, string | number | boolean | null> } };
     output: { settings: Setting[] };
   };
+  'GET /api/groups/settings': { input: { group: string }; output: { settings: Setting[] } };
+  'PATCH /api/groups/settings': {
+    input: { body: { group: string; config: Record<string, string | number | boolean | null> } };
+    output: { settings: Setting[] };
+  };
   'GET /api/settings': { input: { node?: number }; output: { node: number; settings: Setting[] } };
   'GET /api/topics/{topic}/page': {
     input: {
@@ -280,6 +285,38 @@ export interface Routes {
   };
   'GET /api/offsets': { input: { group: string }; output: { offsets: GroupOffset[] } };
   'POST /api/evict': { input: { body: { group: string } }; output: { members: string[] } };
+  'POST /api/share-consumers': {
+    input: {
+      body: {
+        group: string;
+        topics: string[];
+        config?: Record<string, string | number | boolean | null>;
+        clientId?: string;
+      };
+    };
+    output: { memberId: string };
+  };
+  'POST /api/share-consumers/{member}/take': {
+    input: { member: string; body?: { count?: number; max?: number; timeoutMs?: number | null } };
+    output: { records: StoredRecord[] };
+  };
+  'POST /api/share-consumers/{member}/accept': {
+    input: { member: string; body: { records: { topic: string; partition: number; offset: number }[] } };
+    output: Done;
+  };
+  'POST /api/share-consumers/{member}/release': {
+    input: { member: string; body: { records: { topic: string; partition: number; offset: number }[] } };
+    output: Done;
+  };
+  'POST /api/share-consumers/{member}/reject': {
+    input: { member: string; body: { records: { topic: string; partition: number; offset: number }[] } };
+    output: Done;
+  };
+  'POST /api/share-consumers/{member}/renew': {
+    input: { member: string; body: { records: { topic: string; partition: number; offset: number }[] } };
+    output: Done;
+  };
+  'DELETE /api/share-consumers/{member}': { input: { member: string }; output: Done };
   'GET /api/faults': { input: {}; output: Faults };
   'POST /api/faults': { input: { body: FaultOptions }; output: Fault };
   'DELETE /api/faults': { input: {}; output: Done };
@@ -523,6 +560,7 @@ export type GroupDetails = {
     instanceId: string | null;
     isConnected: boolean;
     partitions: { topic: string; partition: number }[];
+    tasks: { processId: string; active: string[]; standby: string[]; warmup: string[] } | null;
   }[];
   partitions: {
     topic: string;
@@ -536,7 +574,34 @@ export type GroupDetails = {
     lag: number | null;
     offsetLag: number | null;
     memberId: string | null;
+    inFlight: InFlightRange[];
   }[];
+  share: {
+    autoOffsetReset: string;
+    isolationLevel: 'read_committed' | 'read_uncommitted';
+    lockDurationMs: number;
+    deliveryCountLimit: number;
+    deadLetterTopic: string | null;
+  } | null;
+  streams: {
+    notReady: string | null;
+    topology: {
+      id: string;
+      sourceTopics: string[];
+      repartitionSourceTopics: string[];
+      repartitionSinkTopics: string[];
+      changelogTopics: string[];
+    }[];
+  } | null;
+};
+
+export type InFlightRange = {
+  firstOffset: number;
+  lastOffset: number;
+  state: 'available' | 'acquired' | 'acknowledged' | 'archiving' | 'archived';
+  deliveryCount: number;
+  memberId: string | null;
+  lockExpiresInMs: number | null;
 };
 
 export type Transaction = {
@@ -679,6 +744,7 @@ export type GroupOffset = {
   committed: number | null;
   end: number;
   lag: number;
+  locked?: number;
 };
 
 export type Faults = { faults: Fault[] };

@@ -4,6 +4,7 @@ import type { Partition } from '../../replica/partition.ts';
 import type { Coordinator, LoadListener, PartitionLoader } from '../runtime/runtime.ts';
 import type { Persister } from './persister.ts';
 import type { ShareCoordinatorOptions, ShareCoordinatorService } from './service.ts';
+import type { ShareStates } from './states.ts';
 
 const SERVICE = new Lazy(async () => (await import('./service.ts')).ShareCoordinatorService);
 
@@ -37,6 +38,12 @@ export class ShareCoordinator implements Coordinator, PartitionLoader {
     const { persister } = await this.service();
     if (this.#isStopped) persister.stop();
     return persister;
+  }
+
+  /** Returns the state in a partition of `__share_group_state`, unless that is loading. It may not be committed yet. */
+  stateMachineAt(index: number): ShareStates | undefined {
+    const runner = this.#service?.runtime.runnerAt(index);
+    return runner && !runner.isLoading ? runner.machine : undefined;
   }
 
   /** Reports an unexpected error from work on share state that no request waits for. */

@@ -10,9 +10,13 @@ const GroupOffset = z
   .object({
     topic: z.string(),
     partition: z.int(),
-    committed: z.number().nullable().describe('Null before the first commit.'),
+    committed: z
+      .number()
+      .nullable()
+      .describe('Null before the first commit. For a share group, its start offset.'),
     end: z.int().describe('The high watermark.'),
     lag: z.int().describe("Counts offsets, as Kafka's tools do."),
+    locked: z.int().optional().describe("The records that a share group's members have locked."),
   })
   .openapi('GroupOffset');
 

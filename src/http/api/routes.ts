@@ -5,6 +5,7 @@ import { brokerRoutes } from './broker.ts';
 import { kitControlRoutes, kitGroupRoutes, nodeRoutes } from './kit-controls.ts';
 import { faultRoutes } from './kit-faults.ts';
 import { kitRecordRoutes } from './kit-records.ts';
+import { kitShareRoutes } from './kit-share.ts';
 import { snapshotRoutes } from './kit-snapshots.ts';
 import { kitWaitRoutes } from './kit-waits.ts';
 import { findingRoutes } from './findings.ts';
@@ -27,6 +28,7 @@ export const AREAS: Record<string, (router: Router, context: ApiContext, shared:
   'Test kit: schemas': registryRoutes,
   'Test kit: waits': kitWaitRoutes,
   'Test kit: groups': kitGroupRoutes,
+  'Test kit: share consumers': kitShareRoutes,
   'Test kit: faults': faultRoutes,
   'Test kit: time and restarts': kitControlRoutes,
   'Test kit: snapshots': snapshotRoutes,

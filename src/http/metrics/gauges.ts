@@ -1,6 +1,7 @@
 /** The metrics that are read from the brokers' state at each scrape. */
 import { nonNegativeLag } from '../../admin/lag.ts';
 import { listAllLags } from '../../admin/local/group-offsets.ts';
+import { listShareLags } from '../../admin/local/share-progress.ts';
 import { describePartitions } from '../../admin/local/topics.ts';
 import type { View } from '../../cluster/view.ts';
 import type { Access } from '../../security/authorizer.ts';
@@ -24,7 +25,7 @@ export async function readGauges(view: View, access: Access | undefined): Promis
       labels: { topic: each.topic, partition: each.partition },
       value: each[field],
     }));
-  const lags = (await listAllLags(view))
+  const lags = [...(await listAllLags(view)), ...listShareLags(view)]
     .filter(({ lag }) => lag !== null)
     .map((each) => ({
       labels: { group: each.group, topic: each.topic, partition: each.partition },

@@ -18,7 +18,7 @@ const WHICH_URL =
   'pass the HTTP address from the ready line of `ottla`, or `broker.url` of startBroker({ http: true })';
 
 export interface Call {
-  readonly method: 'GET' | 'POST' | 'DELETE';
+  readonly method: 'GET' | 'POST' | 'PATCH' | 'DELETE';
   readonly path: string;
   readonly query?: object;
   readonly body?: object;

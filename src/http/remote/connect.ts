@@ -13,6 +13,7 @@ import {
   checkClearArgument,
   type NODE_ACTIONS,
   readCrashOption,
+  readGroupConfig,
   readNewTopic,
   readNodeId,
   readPartition,
@@ -62,7 +63,16 @@ function createKit(calls: Calls, { brokers, ca, form }: BrokerDescription): Remo
   const [faults, snapshots] = [new RemoteFaults(calls), new RemoteSnapshots(calls)];
   const schemas = lazySchemas(() => remoteSchemas(client));
   const size = brokers.length;
-  const close = (): Promise<void> => calls.close(() => snapshots.deleteAll());
+  /** The paths of the share consumers that are not closed. */
+  const members = new Set<string>();
+  const close = (): Promise<void> =>
+    calls.close(async () => {
+      const leaving = [...members].map((path) =>
+        client.json({ method: 'DELETE', path, deadlineMs: ANSWER_MS }),
+      );
+      members.clear();
+      await Promise.allSettled([...leaving, snapshots.deleteAll()]);
+    });
 
   /** Makes a call, and returns one field of its answer. */
   const field = async <Value>(name: string, call: Call): Promise<Value> =>
@@ -144,6 +154,21 @@ function createKit(calls: Calls, { brokers, ca, form }: BrokerDescription): Remo
         method: 'POST',
         path: '/api/evict',
         body: { group: required('The group id', group) },
+      }),
+
+    async configureGroup(group, config) {
+      const body = { group: required('The group id', group), config: readGroupConfig(config) };
+      await calls.json({ method: 'PATCH', path: '/api/groups/settings', body });
+    },
+
+    shareConsumer: (group, options) =>
+      calls.run(async () => {
+        const { createShareConsumer, readSubscription } = await import('../../testing/share-consumer.ts');
+        const { joinRemotely } = await import('./share-consumers.ts');
+        return createShareConsumer(
+          await joinRemotely(calls, readSubscription(group, options), members),
+          schemas,
+        );
       }),
 
     async clear(...[topic]: unknown[]) {

@@ -6,12 +6,17 @@ import type { Router } from '../router.ts';
 import { Done, z } from '../schemas.ts';
 import { type AdminContext, Int64, PARTITION_OFFSETS, Problem, Time, toMilliseconds } from './common.ts';
 
-const Lag = z.int().nullable().describe('The records that a read_committed consumer has left to read.');
+const Lag = z
+  .int()
+  .nullable()
+  .describe(
+    'The records that a read_committed consumer has left to read, or that a share group has yet to accept or archive.',
+  );
 const PARTITION = { topic: z.string(), partition: z.int() };
 
 const GROUP_FIELDS = {
   group: z.string(),
-  type: z.string().describe('`classic` or `consumer`.'),
+  type: z.string().describe('`classic`, `consumer`, `share` or `streams`.'),
   state: z.string(),
   protocolType: z.string(),
   topics: z.array(z.string()).describe('The topics that the group subscribes to or has commits in.'),
@@ -21,6 +26,41 @@ const GROUP_FIELDS = {
 
 const GroupSummary = z.object({ ...GROUP_FIELDS, members: z.int() }).openapi('GroupSummary');
 
+const TaskIds = z.array(z.string()).describe('`0_1` is partition 1 of subtopology 0.');
+const Topics = z.array(z.string());
+
+const InFlightRange = z
+  .object({
+    firstOffset: z.int(),
+    lastOffset: z.int(),
+    state: z.enum(['available', 'acquired', 'acknowledged', 'archiving', 'archived']),
+    deliveryCount: z.int(),
+    memberId: z.string().nullable().describe('The member that holds the lock, in the state `acquired`.'),
+    lockExpiresInMs: z.int().nullable(),
+  })
+  .openapi('InFlightRange');
+
+const ShareDetails = z.object({
+  autoOffsetReset: z.string(),
+  isolationLevel: z.enum(['read_committed', 'read_uncommitted']),
+  lockDurationMs: z.int(),
+  deliveryCountLimit: z.int(),
+  deadLetterTopic: z.string().nullable(),
+});
+
+const StreamsDetails = z.object({
+  notReady: z.string().nullable().describe('Why the group assigns no task, in the state NotReady.'),
+  topology: z.array(
+    z.object({
+      id: z.string(),
+      sourceTopics: Topics,
+      repartitionSourceTopics: Topics,
+      repartitionSinkTopics: Topics,
+      changelogTopics: Topics,
+    }),
+  ),
+});
+
 const Member = z.object({
   memberId: z.string(),
   clientId: z.string(),
@@ -28,11 +68,15 @@ const Member = z.object({
   instanceId: z.string().nullable(),
   isConnected: z.boolean().describe('Whether it has an open connection to its coordinator.'),
   partitions: z.array(z.object(PARTITION)),
+  tasks: z
+    .object({ processId: z.string(), active: TaskIds, standby: TaskIds, warmup: TaskIds })
+    .nullable()
+    .describe('Only a member of a Streams group has tasks.'),
 });
 
 const GroupPartition = z.object({
   ...PARTITION,
-  committed: Int64.nullable(),
+  committed: Int64.nullable().describe('For a share group, its start offset.'),
   committedAt: Int64.nullable(),
   ...PARTITION_OFFSETS,
   lag: Lag,
@@ -40,7 +84,8 @@ const GroupPartition = z.object({
     .number()
     .nullable()
     .describe("The end minus the commit, which is the lag in Kafka's own tool."),
-  memberId: z.string().nullable(),
+  memberId: z.string().nullable().describe('It is null in a share group, whose members share partitions.'),
+  inFlight: z.array(InFlightRange).describe("A share group's delivered records from its start offset on."),
 });
 
 const GroupDetails = z
@@ -49,6 +94,8 @@ const GroupDetails = z
     coordinator: z.int(),
     members: z.array(Member),
     partitions: z.array(GroupPartition),
+    share: ShareDetails.nullable().describe("A share group's settings. It is null for other types."),
+    streams: StreamsDetails.nullable().describe('It is null unless this is a Streams group.'),
   })
   .openapi('GroupDetails');
 

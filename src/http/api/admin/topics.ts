@@ -1,7 +1,9 @@
-/** The routes for topics, and for the settings of topics and brokers. */
+/** The routes for topics, and for the settings of topics, groups and brokers. */
 import {
+  alterGroupSettings,
   alterTopicSettings,
   describeBrokerSettings,
+  describeGroupSettings,
   describeTopicSettings,
 } from '../../../admin/local/settings.ts';
 import { deleteTopic, growTopic } from '../../../admin/local/topic-changes.ts';
@@ -89,6 +91,10 @@ const ExactNumber = z
   .min(Number.MIN_SAFE_INTEGER, NOT_A_VALUE)
   .max(Number.MAX_SAFE_INTEGER, NOT_A_VALUE);
 const SettingValue = z.union([z.string(), ExactNumber, z.boolean()], { error: NOT_A_VALUE });
+
+const SettingChanges = z
+  .record(z.string(), SettingValue.nullable())
+  .describe('A null value returns a setting to its default.');
 
 export function topicRoutes(router: Router, { kit, use, read }: AdminContext): void {
   router.json(
@@ -201,20 +207,40 @@ export function topicRoutes(router: Router, { kit, use, read }: AdminContext): v
       path: '/api/topics/{topic}/settings',
       summary: "Change some of a topic's settings",
       params: TOPIC_PATH,
-      body: z.strictObject({
-        config: z
-          .record(z.string(), SettingValue.nullable())
-          .describe('A null value returns a setting to its default.'),
-      }),
+      body: z.strictObject({ config: SettingChanges }),
       response: z.object({ settings: Settings }),
     },
     ({ params, body }) =>
       use(async (view) => {
-        const changes = Object.entries(body.config).map(
-          ([name, value]) => [name, value === null ? null : String(value)] as const,
-        );
-        await alterTopicSettings(view, params.topic, Object.fromEntries(changes));
+        await alterTopicSettings(view, params.topic, body.config);
         return { settings: await describeTopicSettings(view, params.topic) };
+      }),
+  );
+  router.json(
+    {
+      name: 'describeGroupSettings',
+      method: 'get',
+      path: '/api/groups/settings',
+      summary: "List a group's settings, with their sources",
+      query: { group: z.string().min(1) },
+      response: z.object({ settings: Settings }),
+    },
+    ({ query }) => use(async (view) => ({ settings: await describeGroupSettings(view, query.group) })),
+  );
+  router.json(
+    {
+      name: 'configureGroup',
+      method: 'patch',
+      path: '/api/groups/settings',
+      summary: "Change some of a group's settings",
+      description: 'The group need not exist yet.',
+      body: z.strictObject({ group: z.string().min(1), config: SettingChanges }),
+      response: z.object({ settings: Settings }),
+    },
+    ({ body }) =>
+      use(async (view) => {
+        await alterGroupSettings(view, body.group, body.config);
+        return { settings: await describeGroupSettings(view, body.group) };
       }),
   );
   router.json(
