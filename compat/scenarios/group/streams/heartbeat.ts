@@ -2,7 +2,6 @@ import { StreamsGroupHeartbeat } from '../../../../src/protocol/messages/streams
 import { assert } from '../../../harness/assert.ts';
 import { scenario } from '../../../harness/scenario.ts';
 import { pinCases } from '../../support/requests.ts';
-import { configure } from '../consumer/consumers.ts';
 import { Application, type Fields, NO_TASKS, PROMPT, UNCHANGED } from './threads.ts';
 
 const task = (subtopologyId: string, ...partitions: number[]): Fields => ({
@@ -14,7 +13,7 @@ export default [
     const app = await Application.create(t, 2);
     await t.eachVersion(StreamsGroupHeartbeat, async (version) => {
       const groupId = t.name(`v${version}`);
-      await configure(t, groupId, { ...PROMPT, 'streams.rack.aware.assignment.tags': 'zone,row' });
+      await app.configure(groupId, { ...PROMPT, 'streams.rack.aware.assignment.tags': 'zone,row' });
       const a = app.thread(`a${version}`, { clientTags: [{ key: 'row', value: '1' }] });
       // Only a member that uses v1 hears of the tag that it lacks.
       const status = version >= 1 ? ' status 6' : '';
@@ -57,7 +56,7 @@ export default [
     assert.deepEqual(await app.settle(a, b, c), ['x0 x1', 'x2 (x3)', 'x3 (x0) (x1) (x2)']);
     await a.leave();
     assert.deepEqual(await app.settle(b, c), ['x1 x2 (x0) (x3)', 'x0 x3 (x1) (x2)']);
-    await configure(t, app.id, { 'streams.num.standby.replicas': '0' });
+    await app.configure(app.id, { 'streams.num.standby.replicas': '0' });
     assert.deepEqual(await app.settle(b, c), ['x1 x2', 'x0 x3']);
   }),
 
@@ -204,7 +203,7 @@ export default [
       assert.equal(await app.status(), 'Assigning 3 of 2');
 
       const groupId = t.name('paced');
-      await configure(t, groupId, { ...PROMPT, 'streams.assignment.interval.ms': '15000' });
+      await app.configure(groupId, { ...PROMPT, 'streams.assignment.interval.ms': '15000' });
       assert.equal(await a.join({ groupId }), '2: x0 x1');
       assert.equal(await b.join({ groupId }), '2: status 5');
     },

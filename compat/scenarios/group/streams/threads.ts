@@ -128,6 +128,12 @@ export class Application {
     await configure(this.t, this.t.name(`after-${++this.#changeCount}`), PROMPT);
   }
 
+  /** Sets the settings of this or another group, and waits until the coordinator has them. */
+  async configure(groupId: string, settings: Record<string, string>): Promise<void> {
+    await configure(this.t, groupId, settings);
+    await this.awaitCoordinator();
+  }
+
   /** The fields are sent in each of the thread's joins. By default the thread is alone in its process. */
   thread(memberId: string, fields: Fields = {}): Thread {
     return new Thread(this, memberId, { processId: memberId.toUpperCase(), ...fields });

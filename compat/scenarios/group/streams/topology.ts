@@ -5,7 +5,7 @@ import { Metadata } from '../../../../src/protocol/messages/metadata.ts';
 import { assert } from '../../../harness/assert.ts';
 import { scenario } from '../../../harness/scenario.ts';
 import { pinCases } from '../../support/requests.ts';
-import { configure, UNRECORDED } from '../consumer/consumers.ts';
+import { UNRECORDED } from '../consumer/consumers.ts';
 import { Application, NO_TASKS, PROMPT, type Subtopologies } from './threads.ts';
 
 const TOPIC_RESOURCE = 2;
@@ -159,7 +159,7 @@ export default [
       },
       async (subtopologies) => {
         const groupId = t.name(`${count}`);
-        await configure(t, groupId, PROMPT);
+        await app.configure(groupId, PROMPT);
         const result = await a.join({ groupId, topology: { subtopologies } });
         // A refused topology leaves no group, so the next case can use its id.
         if (!result.startsWith('error')) count++;

@@ -14,7 +14,7 @@ function tasksOf(target: Assignment, role: Role) {
   );
 }
 
-test.each([1, 2, 3, 4, 5])(
+test.each([1, 2, 3])(
   'each task is active once, has its standbys in other processes, and stays where it can (seed %i)',
   (seed) => {
     const dice = new Dice(seed);

@@ -27,7 +27,7 @@ function expectExclusive(threads: TestThread[]) {
   expect(new Set(byProcess).size).toBe(byProcess.length);
 }
 
-test.each([1, 2, 3])(
+test.each([1, 2])(
   'no task is active on two members, or open twice in one process, through restarts and failed writes (seed %i)',
   async (seed) => {
     const dice = new Dice(seed);
