@@ -1,5 +1,5 @@
 /** Creates the repartition and changelog topics of a Streams group, with the rights of the member that sent the heartbeat. */
-import { findStreamsGroup, type StreamsGroup } from '../../coordinator/group/streams/group.ts';
+import type { StreamsGroup } from '../../coordinator/group/streams/group.ts';
 import type { HeartbeatResponse } from '../../coordinator/group/streams/heartbeat.ts';
 import { StatusCode, summarize } from '../../coordinator/group/streams/status.ts';
 import { CLUSTER_NAME } from '../../metadata/acls.ts';
@@ -55,15 +55,13 @@ async function create(
  * response waits for the controller, so that the member's next heartbeat finds the topics.
  */
 export async function createInternalTopics(
-  groupId: string,
+  group: StreamsGroup,
   response: HeartbeatResponse,
   context: Context,
 ): Promise<HeartbeatResponse> {
-  const { groups, controller, clock } = context.node;
+  const { controller, clock } = context.node;
   const status = response.status?.find(({ statusCode }) => statusCode === StatusCode.MISSING_INTERNAL_TOPICS);
-  const machine = groups.stateMachineFor(groupId);
-  const group = machine && findStreamsGroup(machine, groupId);
-  const topics = group?.transient.configured?.topicsToCreate;
+  const topics = group.transient.configured?.topicsToCreate;
   if (!status || !topics) return response;
 
   const explained = (reason: string): HeartbeatResponse => ({

@@ -5,6 +5,8 @@
  *
  * v1 adds the status MISSING_CLIENT_TAGS and the acceptable recovery lag.
  */
+import { onTasksSent } from '../../coordinator/group/streams/delivery.ts';
+import { findStreamsGroup } from '../../coordinator/group/streams/group.ts';
 import { heartbeat, type HeartbeatResponse } from '../../coordinator/group/streams/heartbeat.ts';
 import { JOIN_GROUP_MEMBER_EPOCH } from '../../coordinator/group/modern/member.ts';
 import { asKafkaError, ErrorCode, KafkaError } from '../../protocol/errors.ts';
@@ -44,5 +46,9 @@ export const streamsGroupHeartbeat = handler(StreamsGroupHeartbeat, async (reque
     },
     (errorCode) => ({ errorCode }),
   );
-  return createInternalTopics(request.groupId, response, context);
+  const groups = node.groups.stateMachineFor(request.groupId);
+  const group = groups && findStreamsGroup(groups, request.groupId);
+  if (!group) return response;
+  if (response.activeTasks) onTasksSent(group, request.memberId, context.peer);
+  return createInternalTopics(group, response, context);
 });

@@ -50,7 +50,6 @@ export const BROKER_LINES: Readonly<Record<string, string>> = {
     "How long the coordinator waits before it tries again to set up a share group's partitions.",
   'group.share.max.share.sessions': 'The most share sessions that this broker keeps.',
   'group.share.max.size': 'The most members of a share group.',
-  'group.streams.assignors': 'The assignors that Streams groups may choose from. The first is the default.',
   'group.streams.max.size': 'The most members of a Streams group.',
   'group.streams.max.standby.replicas':
     "The highest value that a group's streams.num.standby.replicas may have.",

@@ -31,7 +31,7 @@ export const GROUP_LINES: Readonly<Record<string, string>> = {
   'streams.num.standby.replicas': 'The number of standby copies of each stateful task.',
   'streams.num.warmup.replicas': 'The most extra copies of tasks that may restore their state at one time.',
   'streams.rack.aware.assignment.tags':
-    'The client tags over whose values the copies of a task should be spread.',
+    'The client tags that each member of a Streams group should have. A member that lacks one is told so.',
   'streams.session.timeout.ms': 'A member of a Streams group is removed after this long without a heartbeat.',
   'streams.task.offset.interval.ms':
     'How often the members of a Streams group are told to report the offsets of their tasks.',

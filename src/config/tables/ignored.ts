@@ -47,6 +47,7 @@ export const IGNORED_SETTINGS = {
     { internal: true },
   ),
   'group.streams.assignor.offload.enable': boolean('true', { dynamic: true, internal: true }),
+  'group.streams.assignors': list('sticky', { nonEmpty: true }),
   'group.streams.max.warmup.replicas': int('20', { min: 0, internal: true }),
   'group.streams.num.warmup.replicas': int('2', { min: 0, internal: true }),
   'group.streams.topology.description.plugin.class': javaClass(null),

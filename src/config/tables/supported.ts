@@ -86,7 +86,6 @@ export const SUPPORTED_SETTINGS = {
   'group.share.session.timeout.ms': int('45000', { min: 1 }),
   'group.streams.acceptable.recovery.lag': long('10000', { min: 0, internal: true }),
   'group.streams.assignment.interval.ms': int('1000', { min: 0, dynamic: true }),
-  'group.streams.assignors': list('sticky', { nonEmpty: true }),
   'group.streams.heartbeat.interval.ms': int('5000', { min: 1 }),
   'group.streams.initial.rebalance.delay.ms': int('3000', { min: 0 }),
   'group.streams.max.assignment.interval.ms': int('15000', { min: 0 }),

@@ -112,6 +112,7 @@ export class StreamsGroup extends ModernGroup<StreamsGroupState, StreamsGroupRec
   #forgetMember(memberId: string): void {
     this.stopTimers(memberId);
     this.transient.offsetsByMember.delete(memberId);
+    this.transient.deliveries.delete(memberId);
     if (this.stored.members.size === 0) this.transient.shutdownRequestedBy = undefined;
   }
 

@@ -36,6 +36,7 @@ import {
 } from '../modern/membership.ts';
 import type { GroupRecord } from '../record-types.ts';
 import { configureTopology } from './configured-topology.ts';
+import { knowsItsTasks } from './delivery.ts';
 import { StreamsGroupDraft } from './draft.ts';
 import { partitionsByEndpoint } from './endpoints.ts';
 import { findStreamsGroup, type StreamsGroup, streamsGroupNotFound } from './group.ts';
@@ -203,6 +204,8 @@ export function heartbeat(
   const { memberEpoch, assigned } = draft.group.currentAssignment(memberId);
   const hasNewTasks =
     assigned !== assignedBefore && !isDeepStrictEqual(withoutEpochs(assigned), withoutEpochs(assignedBefore));
+  const sendsTasks =
+    isJoining || hasNewTasks || !existing || !knowsItsTasks(existing, request, owned, caller.peer);
   const endpoint = draft.group.members.get(memberId)?.userEndpoint ?? null;
   const hasNewEndpoints = !isDeepStrictEqual(endpoint, endpointBefore) || (hasNewTasks && endpoint !== null);
   const endpointEpoch = (existing?.transient.endpointEpoch ?? 0) + Number(hasNewEndpoints);
@@ -215,7 +218,7 @@ export function heartbeat(
     taskOffsetIntervalMs: settings.taskOffsetIntervalMs(groupId),
     acceptableRecoveryLag: settings.acceptableRecoveryLag(groupId),
     status: listStatuses(draft, memberId, caller, isInInitialDelay, shutdownRequestedBy),
-    ...((isJoining || hasNewTasks) && toTaskLists(assigned)),
+    ...(sendsTasks && toTaskLists(assigned)),
     // As in Kafka, the endpoint epoch of a new group starts to count with its second heartbeat.
     endpointInformationEpoch: groups.get(groupId) ? endpointEpoch : 0,
     partitionsByUserEndpoint:
@@ -231,6 +234,8 @@ export function heartbeat(
     group.hashVerifiedAtChangeCount = changeCount;
     transient.configured = draft.configured;
     transient.shutdownRequestedBy = shutdownRequestedBy;
+    if (sendsTasks && !isJoining) transient.deliveries.delete(memberId);
+    else transient.deliveries.set(memberId, 'confirmed');
     if (existing) transient.endpointEpoch = endpointEpoch;
     for (const [id, offsets] of draft.newOffsets) transient.offsetsByMember.set(id, offsets);
     if (initialDelayMs > 0) group.startInitialDelay(initialDelayMs);

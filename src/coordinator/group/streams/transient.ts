@@ -1,3 +1,4 @@
+import type { Peer } from '../../../network/peer.ts';
 import type { TaskOffset } from '../../../protocol/messages/streams-group-heartbeat.ts';
 import type { TaskOffsets } from './assignor.ts';
 import type { ConfiguredTopology } from './configured-topology.ts';
@@ -16,6 +17,11 @@ export class TransientState {
   /** The topology as it was checked when `TopicHashes.changeCount` was the group's `hashVerifiedAtChangeCount`. */
   configured: ConfiguredTopology | undefined;
   readonly offsetsByMember = new Map<string, ReportedOffsets>();
+  /**
+   * Whether each member has learned its current tasks. While that is not certain, the value is the connection on which they
+   * were sent. A member has no entry if the response was an error, or was sent by an earlier coordinator.
+   */
+  readonly deliveries = new Map<string, Peer | 'confirmed'>();
   /** It increases when a member's endpoint changes, or the tasks of a member that has one. */
   endpointEpoch = 0;
   /** The first member that asked the whole application to shut down. The request stands until the group is empty. */

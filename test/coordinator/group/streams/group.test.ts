@@ -1,9 +1,11 @@
 import { expect, test } from 'vitest';
+import { UNCHANGED } from '../../../../compat/scenarios/group/streams/threads.ts';
 import { evictDisconnected } from '../../../../src/coordinator/group/evict.ts';
 import { summarizeGroup } from '../../../../src/coordinator/group/summary.ts';
 import { OffsetCommit } from '../../../../src/protocol/messages/offset-commit.ts';
 import { StreamsGroupDescribe } from '../../../../src/protocol/messages/streams-group-describe.ts';
-import { type Fixture, GROUP } from '../fixture.ts';
+import { StreamsGroupHeartbeat } from '../../../../src/protocol/messages/streams-group-heartbeat.ts';
+import { type Fixture, GROUP, TestPeer } from '../fixture.ts';
 import { described, streamsFixture, TestThread } from './threads.ts';
 
 const DEV = { strict: false };
@@ -79,6 +81,31 @@ test('a static member keeps its tasks when its twin is refused during a rebalanc
   expect(await new TestThread(f, 'twin', { instanceId: 'one' }).join()).toBe('error 111');
   expect(await a.beat()).toBe('2: x0');
 });
+
+test.each(['a closed connection', 'a restart', 'a failed commit'])(
+  'tasks whose response was lost to %s are sent again, once',
+  async (loss) => {
+    const f = await streamsFixture(DEV);
+    const [a, b] = [new TestThread(f, 'a'), new TestThread(f, 'b')];
+    await a.join();
+    await b.join();
+    await a.beat();
+    await a.beat();
+    if (loss === 'a failed commit') f.partition.holdCommits();
+    const lost = f.call(
+      StreamsGroupHeartbeat,
+      { groupId: GROUP, memberId: 'b', memberEpoch: 3 },
+      { peer: b.peer },
+    );
+    f.partition.releaseCommits('NOT_ENOUGH_REPLICAS');
+    expect((await lost).activeTasks !== null).toBe(loss !== 'a failed commit');
+    if (loss === 'a closed connection') b.peer = new TestPeer();
+    if (loss === 'a restart') f.restart();
+    expect(await b.beat(UNCHANGED)).toBe('3: x1');
+    await b.beat(UNCHANGED);
+    expect(b.reply.activeTasks).toBeNull();
+  },
+);
 
 test('a summary lists the partitions of active tasks, and not those of standbys', async () => {
   const f = await streamsFixture({ ...DEV, overrides: { 'group.streams.num.standby.replicas': 1 } });

@@ -31,7 +31,7 @@ export async function described(f: Fixture) {
 
 /** Like a stream thread, it goes on running a revoked task until it has reported that it no longer owns it. */
 export class TestThread {
-  readonly peer = new TestPeer();
+  peer = new TestPeer();
   readonly fields: Fields;
   epoch = 0;
   owned = NO_TASKS;
