@@ -8,6 +8,7 @@ import { verify } from '../../../src/inspect/verify/verify.ts';
 import { STANDARD_AUTHORIZER } from '../../../src/config/security/authorizer.ts';
 import { resolveConfig } from '../../../src/config/resolve.ts';
 import { TOPIC_SETTINGS } from '../../../src/config/tables/topic.ts';
+import { loadEverything } from '../../../src/host/lazy.ts';
 import { ManualClock } from '../../../src/host/manual-clock.ts';
 import { MemoryDisk } from '../../../src/host/memory-disk.ts';
 import {
@@ -186,6 +187,8 @@ export async function requests(
     hasRules ? { ...input, overrides: { ...input.overrides, ...OPEN_BUT_FOR_RULES } } : input,
   );
   const disk = new MemoryDisk(new ManualClock(NOW_MS));
+  // A request that waited for an import would count as a hang.
+  await loadEverything();
   await Subject.run(dice, config, disk, async (subject) => {
     const memory = new Memory();
     memory.learn(await subject.call(Metadata, 12, { topics: null }));
