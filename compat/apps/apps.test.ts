@@ -7,11 +7,20 @@ import { fullTest } from '../harness/full.ts';
 import { connect } from './connect/application.ts';
 import { mirrorMaker } from './mirror-maker/application.ts';
 import { nestjs } from './nestjs/application.ts';
+import { javaShareConsumers, pythonShareConsumer } from './share/application.ts';
 import { streams } from './streams/application.ts';
 import { streamsGroup, streamsGroupWithKills } from './streams/streams-group.ts';
 import { parseKinds, Stage } from './support/stage.ts';
 
-const APPLICATIONS = [streams, streamsGroup, mirrorMaker, connect, nestjs];
+const APPLICATIONS = [
+  javaShareConsumers,
+  pythonShareConsumer,
+  streams,
+  streamsGroup,
+  mirrorMaker,
+  connect,
+  nestjs,
+];
 
 beforeAll(() => {
   for (const application of APPLICATIONS) application.install();

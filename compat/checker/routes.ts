@@ -5,7 +5,8 @@ type Fields = Record<string, unknown>;
 export const KeyType = { group: 0, transaction: 1 } as const;
 
 /** The requests that go to a partition's leader. */
-export const TO_LEADER = /^(Produce|Fetch|ListOffsets|DeleteRecords|OffsetForLeaderEpoch|DescribeProducers)$/;
+export const TO_LEADER =
+  /^(Produce|Fetch|ListOffsets|DeleteRecords|OffsetForLeaderEpoch|DescribeProducers|ShareFetch|ShareAcknowledge)$/;
 
 /** Each node answers these for its own groups or transactions. The value is the response's list. */
 export const TO_EVERY_NODE: Readonly<Record<string, string>> = {

@@ -21,7 +21,7 @@ import { until } from '../../harness/wait.ts';
 import { configure } from '../group/consumer/consumers.ts';
 import { awaitShareCoordinators } from '../share/members.ts';
 import { batch } from '../support/batches.ts';
-import { append, createLog, FOREVER_MS, only } from '../support/requests.ts';
+import { append, createLog, only } from '../support/requests.ts';
 
 export const UNRECORDED = { unrecorded: true };
 export const [GAP, ACCEPT, RELEASE, REJECT, RENEW] = [0, 1, 2, 3, 4] as const;
@@ -30,6 +30,8 @@ export const RECORD_LIMIT = { shareAcquireMode: 1 };
 export const WAITING = { minBytes: 1 };
 /** The fields of a fetch that expects nothing, and so must not wait. */
 export const AT_ONCE = { maxWaitMs: 0 };
+/** Kafka sometimes misses the wake-up of a share fetch, and then gives the same response when the wait is over. */
+export const LONG_WAIT_MS = 15_000;
 
 export interface Queue {
   readonly groupId: string;
@@ -120,7 +122,9 @@ export class Consumer {
 
   /** The `topics` of a request that names partition 0. */
   topics(...acknowledgementBatches: Ack[]): Init<ShareAcknowledgeRequest>['topics'] {
-    return [{ topicId: this.#queue.topic.id, partitions: [{ partitionIndex: 0, acknowledgementBatches }] }];
+    // The name is not sent. `ottla-compat` finds the leader by it.
+    const topic = { name: this.#queue.topic.name, topicId: this.#queue.topic.id };
+    return [{ ...topic, partitions: [{ partitionIndex: 0, acknowledgementBatches }] }];
   }
 
   /** By default, the response comes as soon as the share partition is loaded and below its limit of locks. */
@@ -129,7 +133,7 @@ export class Consumer {
     options?: CallOptions<ShareFetchResponse>,
   ): Promise<ShareFetchResponse> {
     const defaults = {
-      maxWaitMs: FOREVER_MS,
+      maxWaitMs: LONG_WAIT_MS,
       minBytes: 0,
       maxBytes: 2 ** 20,
       maxRecords: 500,

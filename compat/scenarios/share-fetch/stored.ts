@@ -13,17 +13,17 @@ import { batchesIn } from '../../../src/protocol/records/batch.ts';
 import { assert } from '../../harness/assert.ts';
 import type { Context } from '../../harness/context.ts';
 import { Dice } from '../../harness/dice.ts';
+import { scenario } from '../../harness/scenario.ts';
 import { chosenSeeds } from '../../harness/seeds.ts';
 import { until } from '../../harness/wait.ts';
 import { configure } from '../group/consumer/consumers.ts';
-import { batch, T0 } from '../support/batches.ts';
+import { baseOffsetsOf, batch, T0 } from '../support/batches.ts';
 import { append, createLog, only } from '../support/requests.ts';
 
 import {
   ACCEPT,
   ack,
   appendBatches,
-  AT_ONCE,
   Consumer,
   createQueue,
   errorIn,
@@ -100,9 +100,11 @@ async function join(t: Context, { groupId, topic }: Queue): Promise<void> {
 /** Three members fetch and acknowledge at random, mostly what they hold. Every response and stored record is compared. */
 async function walk(t: Context, seed: number): Promise<void> {
   const dice = new Dice(seed);
+  // At the limit of record locks a fetch can only time out, so the walks that reach it are slower.
+  const isTight = seed % 2 === 0;
   const settings = {
     'share.delivery.count.limit': String(dice.between(2, 7)),
-    'share.partition.max.record.locks': '100',
+    'share.partition.max.record.locks': isTight ? '100' : '2000',
     'share.record.lock.duration.ms': '60000',
   };
   const queue = await createQueue(t, { settings });
@@ -112,10 +114,11 @@ async function walk(t: Context, seed: number): Promise<void> {
     held: [] as number[][],
   }));
   for (const { consumer } of members) await consumer.take();
-  const unrecordedBytes = {
+  // Kafka may end the records with a part of a batch.
+  const wholeBatches = {
     view: ({ responses }: Awaited<ReturnType<Consumer['fetch']>>) =>
       responses.flatMap(({ partitions }) =>
-        partitions.map((each) => ({ ...each, records: each.records?.length })),
+        partitions.map((each) => ({ ...each, records: baseOffsetsOf(each) })),
       ),
   };
   for (let step = 0; step < 120; step++) {
@@ -129,7 +132,10 @@ async function walk(t: Context, seed: number): Promise<void> {
     if (held.length === 0 || dice.oneIn(4)) {
       const limits = { maxRecords: dice.between(1, 40), batchSize: dice.between(1, 30) };
       const mode = { shareAcquireMode: dice.below(2), maxBytes: dice.pick([1, 400, 2 ** 20, 2 ** 20]) };
-      const { responses } = await consumer.fetch({ ...limits, ...mode, ...AT_ONCE }, unrecordedBytes);
+      const { responses } = await consumer.fetch(
+        { ...limits, ...mode, ...(isTight && { maxWaitMs: 100 }) },
+        wholeBatches,
+      );
       const ranges = responses[0]?.partitions[0]?.acquiredRecords ?? [];
       held.push(...ranges.map(({ firstOffset, lastOffset }) => [Number(firstOffset), Number(lastOffset)]));
       continue;
@@ -255,7 +261,11 @@ export default [
     { slow: "it waits for Kafka's assignment interval" },
   ),
 
-  ...chosenSeeds('1').map((seed) =>
-    onOneNode(`a random walk, seed ${seed}`, (t) => walk(t, seed), READS_STATE),
-  ),
+  onOneNode('a random walk', (t) => walk(t, 1), READS_STATE),
+
+  ...chosenSeeds('1')
+    .filter((seed) => seed !== 1)
+    .map((seed) =>
+      scenario(`a random walk, seed ${seed}`, (t) => walk(t, seed), { ownBroker: 'it has no recording' }),
+    ),
 ];

@@ -7,10 +7,10 @@ import {
   type Ack,
   ack,
   appendBatches,
+  LONG_WAIT_MS,
   startAt,
   UNRECORDED,
 } from '../../scenarios/share-fetch/queue.ts';
-import { FOREVER_MS } from '../../scenarios/support/requests.ts';
 import { type Case, rights, type World } from './rights.ts';
 
 function opening(
@@ -21,7 +21,7 @@ function opening(
   return {
     groupId,
     memberId: `v${version}`,
-    maxWaitMs: FOREVER_MS,
+    maxWaitMs: LONG_WAIT_MS,
     maxRecords: 1,
     topics: topics.map(({ id }) => ({ topicId: id, partitions })),
   };
