@@ -14,14 +14,6 @@ import { commit } from '../../scenarios/group/offsets.ts';
 const Resource = { broker: 4, group: 32 };
 const MEMBER_ID = 'Y29tcGF0LW1lbWJlci0wMQ';
 
-export const KAFKA_ONLY_GROUPS = ['queue'];
-
-export const KAFKA_ONLY_SETTINGS = {
-  'share.coordinator.state.topic.replication.factor': '1',
-  'share.coordinator.state.topic.min.isr': '1',
-  'share.coordinator.state.topic.num.partitions': '2',
-};
-
 const apiNamed = jarApis();
 
 function show(reply: unknown): string {
@@ -39,25 +31,26 @@ async function succeed<Response>(
   return reply;
 }
 
-/** Joins, and heartbeats until the member has partitions. */
-async function join(t: Context, api: string, groupId: string, topic: Topic, fields = {}): Promise<void> {
+/** Joins a consumer group, sends heartbeats until the member has partitions, and leaves. */
+async function join(t: Context, groupId: string, topic: Topic): Promise<void> {
   const member = {
     groupId,
     memberId: MEMBER_ID,
     memberEpoch: 0,
     subscribedTopicNames: [topic.name],
-    ...fields,
+    rebalanceTimeoutMs: 60_000,
+    topicPartitions: [],
   };
   type Reply = { memberEpoch: number; assignment: { topicPartitions: unknown[] } | null };
   const heartbeat = async (): Promise<Reply> => {
-    const reply = await succeed<Reply>(t, api, 1, member);
+    const reply = await succeed<Reply>(t, 'ConsumerGroupHeartbeat', 1, member);
     member.memberEpoch = reply.memberEpoch;
     return reply;
   };
   await until(`partitions in ${groupId}`, heartbeat, ({ assignment }) =>
     Boolean(assignment?.topicPartitions.length),
   );
-  await succeed(t, api, 1, { ...member, memberEpoch: -1 });
+  await succeed(t, 'ConsumerGroupHeartbeat', 1, { ...member, memberEpoch: -1 });
 }
 
 export async function addKafkaOnly(t: Context, topic: Topic): Promise<void> {
@@ -75,16 +68,8 @@ export async function addKafkaOnly(t: Context, topic: Topic): Promise<void> {
       },
     ],
   });
-  await join(t, 'ConsumerGroupHeartbeat', 'modern', topic, {
-    rebalanceTimeoutMs: 60_000,
-    topicPartitions: [],
-  });
+  await join(t, 'modern', topic);
   assert.deepEqual(await commit(t, 'modern', [[topic, [{ committedOffset: 23 }]]]), [0]);
-  await join(t, 'ShareGroupHeartbeat', 'queue', topic);
-  await succeed(t, 'AlterShareGroupOffsets', 0, {
-    groupId: 'queue',
-    topics: [{ topicName: topic.name, partitions: [{ partitionIndex: 0, startOffset: 321 }] }],
-  });
 }
 
 /** Returns Kafka's own description of that state, and fails if a part is missing. */
@@ -97,22 +82,11 @@ export async function describeKafkaOnly(t: Context): Promise<Record<string, stri
     const reply = await t.call(ApiVersions, 3, { clientSoftwareName: 'compat', clientSoftwareVersion: '1' });
     return reply.finalizedFeatures.map(({ name, maxVersionLevel }) => `${name}=${maxVersionLevel}`).sort();
   };
-  const shareOffsets = async (): Promise<unknown> => {
-    type Reply = {
-      groups: { topics: { partitions: { partitionIndex: number; startOffset: bigint }[] }[] }[];
-    };
-    const { groups } = await t.call(apiNamed<Reply>('DescribeShareGroupOffsets'), 0, {
-      groups: [{ groupId: 'queue', topics: null }],
-    });
-    return groups[0]?.topics[0]?.partitions.find(({ partitionIndex }) => partitionIndex === 0)?.startOffset;
-  };
   const questions: Record<string, [() => Promise<unknown>, string]> = {
     features: [features, 'metadata.version=33'],
     'cluster config': [config(Resource.broker, '', 'max.connections'), "'4321'"],
     'group config': [config(Resource.group, 'modern', 'consumer.session.timeout.ms'), "'54321'"],
     'consumer group': [ask('ConsumerGroupDescribe', 0, { groupIds: ['modern'] }), "groupState: 'Empty'"],
-    'share group': [ask('ShareGroupDescribe', 1, { groupIds: ['queue'] }), "groupState: 'Empty'"],
-    'share offsets': [shareOffsets, '321n'],
   };
   const answers: Record<string, string> = {};
   for (const [what, [question, sign]] of Object.entries(questions)) {

@@ -16,7 +16,8 @@ import { metadataLogOf } from '../metadata-log.ts';
 import { type Contents, readBack } from '../read-back.ts';
 import { expectSound } from '../sound.ts';
 import { Accounts, AUTHORIZER } from './accounts.ts';
-import { addKafkaOnly, describeKafkaOnly, KAFKA_ONLY_GROUPS, KAFKA_ONLY_SETTINGS } from './kafka-only.ts';
+import { Jobs, SHARE_SETTINGS } from './jobs.ts';
+import { addKafkaOnly, describeKafkaOnly } from './kafka-only.ts';
 import { logsIn } from './login.ts';
 import { Transfers } from './transfers.ts';
 
@@ -28,7 +29,7 @@ const QUICK = {
   'offsets.topic.num.partitions': '6',
   'transaction.state.log.num.partitions': '3',
 };
-const SHARED = { ...QUICK, ...AUTHORIZER };
+const SHARED = { ...QUICK, ...SHARE_SETTINGS, ...AUTHORIZER };
 const FOUNDER = ['--add-scram', 'SCRAM-SHA-512=[name=founder,password=founder-secret]'];
 const EARLY_SNAPSHOTS = { 'metadata.log.max.record.bytes.between.snapshots': '1' };
 
@@ -36,6 +37,7 @@ const EARLY_SNAPSHOTS = { 'metadata.log.max.record.bytes.between.snapshots': '1'
 interface Handover {
   readonly written: Written;
   readonly transfers: Transfers;
+  readonly jobs: Jobs;
   readonly accounts: Accounts;
   readonly contents: Contents;
   readonly lastProducerId: bigint;
@@ -50,9 +52,12 @@ async function handOver(
   await accounts.goOn(t);
   await last.transfers?.goOn(t);
   const transfers = last.transfers ?? (await Transfers.start(t));
+  await last.jobs?.goOn(t);
+  const jobs = last.jobs ?? (await Jobs.start(t));
   return {
     written,
     transfers,
+    jobs,
     accounts,
     contents: await readBack(t),
     lastProducerId: await newProducerId(t),
@@ -124,21 +129,16 @@ test.for([
   },
 );
 
-function withoutKafkaOnlyGroups(contents: Contents): Contents {
-  const rest = { ...contents };
-  for (const groupId of KAFKA_ONLY_GROUPS) delete rest[`group ${groupId}`];
-  return rest;
-}
-
 test.for([
   ['static voters', false],
   ['--standalone', true],
 ] as const)(
-  'Kafka with %s keeps what Ottla lacks, after Ottla has trimmed its metadata log',
+  'Kafka with %s keeps its settings and features, after Ottla has trimmed its metadata log',
   async ([, standalone]) => {
     const [scramPort] = (await freePorts(1)) as [number];
-    const settings = { ...SHARED, ...KAFKA_ONLY_SETTINGS };
-    const kafka = await disposed(launchKafka({ standalone, scramPort, settings, formatFlags: FOUNDER }));
+    const kafka = await disposed(
+      launchKafka({ standalone, scramPort, settings: SHARED, formatFlags: FOUNDER }),
+    );
     const { dataDir } = kafka;
     const [first, kafkaOnly] = await withContext(kafka.address, async (t) => {
       const written = await fill(t);
@@ -156,7 +156,7 @@ test.for([
     );
     expect(await logsIn(scramPort, 'founder', 'SCRAM-SHA-512')).toBe(true);
     const second = await withContext(ottla.address, async (t) => {
-      expect(withoutKafkaOnlyGroups(await readBack(t))).toEqual(withoutKafkaOnlyGroups(first.contents));
+      expect(await readBack(t)).toEqual(first.contents);
       return handOver(t, await writeMore(t, first.written, 'ottla'), first);
     });
     await ottla.stop();
@@ -169,10 +169,7 @@ test.for([
     await kafka.start();
     expect(await logsIn(scramPort, 'founder', 'SCRAM-SHA-512')).toBe(true);
     expect(await withContext(kafka.address, describeKafkaOnly)).toEqual(kafkaOnly);
-    const groups = Object.fromEntries(
-      KAFKA_ONLY_GROUPS.map((id) => [`group ${id}`, first.contents[`group ${id}`]]),
-    );
-    await takeTurn(kafka, 'kafka', { ...second, contents: Object.assign(second.contents, groups) });
+    await takeTurn(kafka, 'kafka', second);
   },
 );
 
