@@ -4,6 +4,7 @@
  * back for ever, so its snapshot is written again from time to time. Kafka calls this a cold snapshot.
  */
 import type { MetadataImage } from '../../metadata/image.ts';
+import { KafkaError } from '../../protocol/errors.ts';
 import type { Runner } from '../runtime/runner.ts';
 import { runOn } from '../runtime/runtime.ts';
 import type { ShareRecord } from './records.ts';
@@ -66,6 +67,11 @@ export async function prune(runner: ShareRunner): Promise<void> {
   if (offset <= log.startOffset || !partition.isLeader) return;
   // Those snapshots must also be on the disk. Otherwise a power cut could take both them and the pruned records.
   await log.flush();
-  if (log.recoveryPoint >= endOffset && partition.isLeader && partition.leaderEpoch === leaderEpoch)
+  if (log.recoveryPoint < endOffset || !partition.isLeader || partition.leaderEpoch !== leaderEpoch) return;
+  try {
     partition.maybeIncrementLogStartOffset(offset);
+  } catch (error) {
+    // The log has reported the failure of its disk, and the next round tries again.
+    if (!(error instanceof KafkaError)) throw error;
+  }
 }

@@ -1,5 +1,7 @@
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { KafkaError } from '../../../src/protocol/errors.ts';
+import { Partition } from '../../../src/replica/partition.ts';
 import { ManualClock } from '../../../src/host/manual-clock.ts';
 import { MemoryDisk } from '../../../src/host/memory-disk.ts';
 import { AlterShareGroupOffsets } from '../../../src/protocol/messages/alter-share-group-offsets.ts';
@@ -109,6 +111,28 @@ test('a busy and an idle share-partition together keep the log short, and both o
   const world = await shareBroker({ disk: first.disk });
   expect([world.stateLog().startOffset, await world.startOffsets()]).toEqual([22, [29, 7]]);
   expect((await world.persister.read(world.keyOf(0), 0)).stateBatches).toEqual(stateBatches);
+});
+
+test('a disk that fails while the log is pruned does not stop the broker, and the next round prunes', async () => {
+  const world = await shareBroker({
+    overrides: { 'share.coordinator.snapshot.update.records.per.snapshot': 0 },
+  });
+  await world.alter(7);
+  for (const partition of [0, 1])
+    await world.persister.write(world.keyOf(partition), {
+      stateEpoch: 1,
+      leaderEpoch: 0,
+      startOffset: 9,
+      stateBatches: [],
+    });
+  const failing = vi.spyOn(Partition.prototype, 'maybeIncrementLogStartOffset').mockImplementationOnce(() => {
+    throw new KafkaError('KAFKA_STORAGE_ERROR');
+  });
+  onTestFinished(() => failing.mockRestore());
+  await elapse(world.clock, 300_000);
+  await eventually(() => expect(failing).toHaveBeenCalled());
+  await elapse(world.clock, 300_000);
+  await eventually(() => expect(world.stateLog().startOffset).toBeGreaterThan(0));
 });
 
 test('in a cluster the group and its offsets outlast the kill of either coordinator', async () => {
