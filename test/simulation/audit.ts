@@ -9,6 +9,7 @@ import { batchesIn } from '../../src/protocol/records/batch.ts';
 import { OFFSETS_TOPIC } from '../../src/protocol/topic-name.ts';
 import type { Dice } from '../../compat/harness/dice.ts';
 import type { BrokerProcess } from './broker-process.ts';
+import { GROUP_TOPICS } from './groups/settings.ts';
 import { GROUPS, type Model } from './model.ts';
 import type { Observed } from './partition-model.ts';
 import { TOPICS as TRANSACTIONAL_TOPICS } from './transactions/model.ts';
@@ -33,7 +34,7 @@ export async function audit(broker: BrokerProcess, model: Model, dice: Dice): Pr
 async function auditTopics(broker: BrokerProcess, { topics }: Model): Promise<void> {
   const listed = (await broker.call(Metadata, 12, { topics: null }))!.topics;
   for (const { name, topicId, partitions } of listed) {
-    if (TRANSACTIONAL_TOPICS.includes(name!)) continue;
+    if (TRANSACTIONAL_TOPICS.includes(name!) || GROUP_TOPICS.includes(name!)) continue;
     const topic = topics.get(name!);
     assert(topic && (topic.id ??= topicId) === topicId, `topic ${name} is back, or was refused and is there`);
     assert.equal(partitions.length, topic.partitions.length, `topic ${name} has other partitions`);

@@ -9,11 +9,13 @@ import type { Api, Init } from '../../src/protocol/codec/schema.ts';
 import { decodeResponse, encodeRequest, SIZE_BYTES } from '../../src/protocol/frames.ts';
 import type { Dice } from '../../compat/harness/dice.ts';
 import { SimulatedDisk } from './disk.ts';
+import type { Connection } from './groups/link.ts';
 import type { Directory } from './inodes.ts';
 import { SimulatedNet } from './net.ts';
 
 const STALL_STEP_MS = 100;
 const STALL_STEPS = 100;
+const REQUEST_TIMEOUT_MS = 900;
 
 export interface Machine {
   readonly root: Directory;
@@ -95,11 +97,31 @@ export class BrokerProcess {
     return reply && decodeResponse(api, version, reply.subarray(SIZE_BYTES)).response;
   }
 
+  /** Opens a connection that lasts until it is closed, or a response is late. Its calls never settle if the process dies. */
+  connect(): Omit<Connection, 'leaderEpoch'> {
+    const [connection, { clock, disk }] = [this.#net.connect(), this];
+    return {
+      get isOpen() {
+        return connection.isOpen && !disk.isDead;
+      },
+      close: () => (disk.isDead ? undefined : connection.close()),
+      async call(api, version, request) {
+        const timer = clock.after(REQUEST_TIMEOUT_MS, () => this.close());
+        const reply = await connection.exchange(
+          encodeRequest(api, { version, correlationId: 0, clientId: null }, request),
+        );
+        timer.cancel();
+        if (disk.isDead) return new Promise(() => {});
+        return reply && decodeResponse(api, version, reply.subarray(SIZE_BYTES)).response;
+      },
+    };
+  }
+
   /**
    * Completes disk operations in random order and advances the clock, until the promise settles. Other work may be left
    * unfinished.
    */
-  async until<T>(promise: Promise<T>): Promise<T> {
+  async until<T>(promise: Promise<T>, maxStalls = STALL_STEPS): Promise<T> {
     let isSettled = false;
     const note = (): boolean => (isSettled = true);
     promise.then(note, note);
@@ -109,7 +131,7 @@ export class BrokerProcess {
       if (this.disk.isBusy) {
         this.disk.finishOne();
       } else {
-        assert(++stalls < STALL_STEPS, 'the broker hangs');
+        assert(++stalls < maxStalls, 'the broker hangs');
         this.clock.advance(stalls === 1 ? 0 : STALL_STEP_MS);
       }
     }

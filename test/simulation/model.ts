@@ -69,9 +69,12 @@ export class Model {
   wasPowerCut = false;
   /** Whether the whole broker runs with `log.flush.interval.messages=1`. */
   readonly isSynced: boolean;
+  /** Whether a share group and a Streams group use `__consumer_offsets` too. */
+  readonly hasGroups: boolean;
   #counter = 0;
 
-  constructor(isSynced = false) {
+  constructor(isSynced = false, hasGroups = false) {
+    this.hasGroups = hasGroups;
     this.isSynced = isSynced;
   }
 

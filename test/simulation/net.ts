@@ -18,10 +18,16 @@ export class SimulatedNet extends Net {
     return Promise.resolve({ address: ADDRESS, port, close: () => Promise.resolve() });
   }
 
+  connect(): SimulatedConnection {
+    const connection = new SimulatedConnection();
+    this.#accept!(connection);
+    return connection;
+  }
+
   /** Sends a request on an idle connection. Resolves to undefined if the connection closes before the response. */
   async exchange(frame: Buffer): Promise<Buffer | undefined> {
     let connection = this.#idle.pop();
-    if (!connection?.isOpen) this.#accept!((connection = new SimulatedConnection()));
+    if (!connection?.isOpen) connection = this.connect();
     const reply = await connection.exchange(frame);
     this.#idle.push(connection);
     return reply;
@@ -54,6 +60,14 @@ class SimulatedConnection implements IncomingSocket {
     };
     const output = { send, flush() {}, isBackedUp: false, heldBytes: 0 };
     return { localAddress: ADDRESS, output, pause() {}, resume() {}, close };
+  }
+
+  /** Closes the client's end. */
+  close(): void {
+    if (!this.isOpen) return;
+    this.isOpen = false;
+    this.#answer(undefined);
+    this.#receiver.closed(undefined);
   }
 
   exchange(frame: Buffer): Promise<Buffer | undefined> {

@@ -37,6 +37,7 @@ async function runLone(): Promise<void> {
     if (crashes % 5000 === 0) console.log(`${crashes} after ${timeTaken()}`);
   };
   const tally = await simulate(count, seed, { trace, onSeed });
+  for (const [kind, times] of tally.groupEvents) console.log(`${String(times).padStart(9)} ${kind}`);
   console.log(
     `Passed ${tally.crashes} crash points in ${timeTaken()}: ${tally.kills} kills and ` +
       `${tally.powerCuts} power cuts, ${tally.duringStart} of them during a start; ${tally.failedOperations} ` +

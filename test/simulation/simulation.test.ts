@@ -2,8 +2,9 @@ import { expect, test } from 'vitest';
 import { simulate } from './simulation.ts';
 
 test('a slice of the simulation keeps every promise', async () => {
-  const tally = await simulate(150, 1);
+  const { groupEvents, ...tally } = await simulate(150, 1);
   for (const [kind, count] of Object.entries(tally)) expect(count, kind).toBeGreaterThan(0);
+  expect(groupEvents.get('accepted records')).toBeGreaterThan(0);
 });
 
 test('a seed replays exactly', async () => {

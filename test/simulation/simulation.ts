@@ -10,6 +10,7 @@ import { OFFSETS_TOPIC } from '../../src/protocol/topic-name.ts';
 import { audit, PartitionReader } from './audit.ts';
 import { Dice } from '../../compat/harness/dice.ts';
 import { auditFiles, countStrays } from './files-audit.ts';
+import { LoneGroups } from './groups/lone.ts';
 import { Directory } from './inodes.ts';
 import { DIED, BrokerProcess, type Machine } from './broker-process.ts';
 import { Model } from './model.ts';
@@ -19,6 +20,9 @@ import { Workload } from './workload.ts';
 
 /** More crashes for each seed would only make each audit longer. */
 export const CRASHES_PER_SEED = 25;
+
+/** Each multiple of this is a seed that runs a share group and a Streams group, and syncs each write. */
+export const GROUP_SEED_STEP = 6;
 
 export interface Options {
   readonly trace?: (line: string) => void;
@@ -35,6 +39,8 @@ export class Tally {
   failedOperations = 0;
   audits = 0;
   transactions = 0;
+  /** What happened in share groups and Streams groups, by kind. */
+  readonly groupEvents = new Map<string, number>();
 
   get crashes(): number {
     return this.kills + this.powerCuts;
@@ -65,6 +71,7 @@ class Simulation {
   readonly #model: Model;
   /** Only odd seeds have transactional clients. Every second odd seed also syncs each write. */
   readonly #transactional: TransactionalClients | undefined;
+  readonly #groups: LoneGroups | undefined;
   #strayCount = 0;
   /**
    * Whether the disk has failed since the last audit. A failed deletion and then a crash may leave a stray directory.
@@ -75,10 +82,21 @@ class Simulation {
   constructor(seed: number, tally: Tally, { trace, tamper }: Options) {
     const dice = (this.#dice = new Dice(seed));
     this.#tally = tally;
-    const isSynced = seed % 4 === 1;
-    this.#machine = { root: new Directory(), config: brokerConfig(dice, isSynced), dice, trace, tamper };
-    this.#model = new Model(isSynced);
+    const hasGroups = seed % GROUP_SEED_STEP === 0;
+    const isSynced = seed % 4 === 1 || hasGroups;
+    this.#machine = {
+      root: new Directory(),
+      config: brokerConfig(dice, isSynced, hasGroups),
+      dice,
+      trace,
+      tamper,
+    };
+    this.#model = new Model(isSynced, hasGroups);
     if (seed % 2 === 1) this.#transactional = new TransactionalClients(this.#model, isSynced, dice, trace);
+    const { groupEvents } = tally;
+    const count = (kind: string, times = 1): void =>
+      void groupEvents.set(kind, (groupEvents.get(kind) ?? 0) + times);
+    if (hasGroups) this.#groups = new LoneGroups(this.#model, dice, trace, count);
   }
 
   async run(): Promise<void> {
@@ -107,6 +125,7 @@ class Simulation {
     await this.#audit(last);
     await this.#transactional?.abandon(last);
     tally.transactions += this.#transactional?.model.all.length ?? 0;
+    await this.#groups?.drain(last);
     await this.#stop(last);
   }
 
@@ -150,10 +169,14 @@ class Simulation {
 
   async #work(broker: BrokerProcess, workload: Workload): Promise<void> {
     const dice = this.#dice;
-    // When there are transactional clients the others work less, so that most crashes interrupt a transaction.
-    const hasTurn = !this.#transactional || dice.oneIn(3);
+    // Beside transactional clients or groups the others work less, so that most crashes interrupt those.
+    const hasTurn = !(this.#transactional ?? this.#groups) || dice.oneIn(3);
     await broker.until(
-      Promise.all([hasTurn ? workload.round() : undefined, this.#transactional?.round(broker)]),
+      Promise.all([
+        hasTurn ? workload.round() : undefined,
+        this.#transactional?.round(broker),
+        this.#groups?.round(broker),
+      ]),
     );
     if (dice.oneIn(8) && !broker.mayRefuse) await this.#awaitFlushes(broker);
     else if (dice.oneIn(2)) await broker.pass(dice.between(0, 500), dice.between(0, 20));

@@ -83,7 +83,7 @@ export class Workload {
     const topic = new TopicModel(
       name,
       this.#dice.pick([1, 1, 1, 2]),
-      topicSettings(name, this.#dice, this.#model.isSynced),
+      topicSettings(name, this.#dice, this.#model),
     );
     this.#model.topics.set(name, topic);
     const configs = Object.entries(topic.settings).map(([key, value]) => ({ name: key, value }));

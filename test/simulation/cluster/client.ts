@@ -7,7 +7,7 @@ import { errorNameOf } from '../../../src/protocol/errors.ts';
 import { Produce } from '../../../src/protocol/messages/produce.ts';
 import type { Place, SimulatedCluster } from './cluster.ts';
 
-const REQUEST_TIMEOUT_MS = 900;
+export const REQUEST_TIMEOUT_MS = 900;
 const PRODUCE_TIMEOUT_MS = 500;
 const LONGEST_BACKOFF_MS = 200;
 

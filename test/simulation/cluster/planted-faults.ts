@@ -4,21 +4,12 @@ import { ReplicaFetcher } from '../../../src/replica/replica-fetcher.ts';
 import { IsrTracker } from '../../../src/replica/isr-tracker.ts';
 import { Partition } from '../../../src/replica/partition.ts';
 import { LeaderEpochFileCache } from '../../../src/storage/leader-epoch-file-cache.ts';
-
-/** Patches a method or a getter, and returns the function that restores it. */
-function replace(prototype, name: string, change): () => void {
-  const original = Object.getOwnPropertyDescriptor(prototype, name)!;
-  const slot = original.get ? 'get' : 'value';
-  function faulty(this: unknown, ...args: unknown[]): unknown {
-    return change(this, (...given: unknown[]) => original[slot].apply(this, given), ...args);
-  }
-  Object.defineProperty(prototype, name, { ...original, [slot]: faulty });
-  return () => Object.defineProperty(prototype, name, original);
-}
+import { UNSTORED_ACKNOWLEDGEMENTS } from '../groups/planted-faults.ts';
+import { type PlantedFault, replace } from '../patch.ts';
 
 const LOSS = /may lead \S+, but lacks the committed records/;
 
-export const PLANTED_FAULTS: Record<string, { plant: () => () => void; symptom: RegExp }> = {
+export const PLANTED_FAULTS: Record<string, PlantedFault> = {
   'a follower truncates to its high watermark': {
     plant() {
       const epochs = new WeakMap<Partition, number>();
@@ -63,4 +54,5 @@ export const PLANTED_FAULTS: Record<string, { plant: () => () => void; symptom: 
       replace(Partition.prototype, 'lastStableOffset', ({ highWatermark }: Partition) => highWatermark),
     symptom: /committed reads \S+, which is (open|aborted)/,
   },
+  "a share group's acknowledgements are not stored": UNSTORED_ACKNOWLEDGEMENTS,
 };

@@ -1,8 +1,14 @@
 /** Settings under which sessions end, followers lag, and segments roll and are deleted, all within a second or so. */
 import type { BrokerConfig, TopicSpec } from '../../../src/config/broker-config.ts';
 import { resolveConfig } from '../../../src/config/resolve.ts';
-import { OFFSETS_TOPIC, TRANSACTIONS_TOPIC } from '../../../src/protocol/topic-name.ts';
+import { OFFSETS_TOPIC, SHARE_STATE_TOPIC, TRANSACTIONS_TOPIC } from '../../../src/protocol/topic-name.ts';
 import type { Dice } from '../../../compat/harness/dice.ts';
+import {
+  DEAD_LETTER_TOPIC_SETTINGS,
+  DEAD_LETTERS,
+  MIN_OFFSETS_SEGMENT_BYTES,
+  QUEUE,
+} from '../groups/settings.ts';
 
 /**
  * The kinds of crashes that a seed injects. Under the first three, Kafka's protocol promises to keep every committed
@@ -23,6 +29,9 @@ export type Hazard = 'kills' | 'one power cut' | 'any power cuts' | 'anything';
 export function hazardOf(seed: number): Hazard {
   return seed % 11 === 0 ? 'anything' : (['kills', 'one power cut', 'any power cuts'] as const)[seed % 3]!;
 }
+
+/** Half of the seeds that promise to keep every committed record also run a share group and a Streams group. */
+export const hasGroups = (seed: number): boolean => seed % 4 >= 2 && hazardOf(seed) !== 'anything';
 
 export const TRIMMED = 'trimmed';
 
@@ -58,7 +67,7 @@ export function brokerSettings(hazard: Hazard, dice: Dice): Record<string, numbe
   };
 }
 
-export function topicSpecs(hazard: Hazard, dice: Dice): TopicSpec[] {
+export function topicSpecs(hazard: Hazard, dice: Dice, withGroups: boolean): TopicSpec[] {
   const minimum = hazard === 'one power cut' ? 2 : dice.pick([1, 2, 2]);
   const spec = (name: string, config: Record<string, string>, sizes = [400, 1000]): TopicSpec => ({
     name,
@@ -77,7 +86,14 @@ export function topicSpecs(hazard: Hazard, dice: Dice): TopicSpec[] {
     dice.oneIn(3)
       ? spec('compacted', compacted)
       : spec(TRIMMED, dice.oneIn(2) ? { 'retention.bytes': '500' } : {}),
-    spec(OFFSETS_TOPIC, compacted, [1000, 100_000]),
+    spec(OFFSETS_TOPIC, compacted, [withGroups ? MIN_OFFSETS_SEGMENT_BYTES : 1000, 100_000]),
     spec(TRANSACTIONS_TOPIC, compacted, [2000, 100_000]),
+    ...(withGroups
+      ? [
+          spec(QUEUE, {}),
+          spec(DEAD_LETTERS, DEAD_LETTER_TOPIC_SETTINGS, [100_000]),
+          spec(SHARE_STATE_TOPIC, {}, [2000, 100_000]),
+        ]
+      : []),
   ];
 }

@@ -2,17 +2,21 @@
  * The simulation of a cluster. Each seed runs clients under a series of faults. The cluster must then settle, with
  * every guarantee kept.
  */
+import assert from 'node:assert/strict';
 import { inspect } from 'node:util';
 import { loadEverything } from '../../../src/host/lazy.ts';
-import { isInternalTopic, TRANSACTIONS_TOPIC } from '../../../src/protocol/topic-name.ts';
+import { isInternalTopic, SHARE_STATE_TOPIC, TRANSACTIONS_TOPIC } from '../../../src/protocol/topic-name.ts';
+import { GroupClients } from '../groups/clients.ts';
+import { DEAD_LETTERS, GROUP_BROKER_SETTINGS, QUEUE } from '../groups/settings.ts';
 import { Admin } from './admin.ts';
 import { Client } from './client.ts';
 import { SimulatedCluster } from './cluster.ts';
 import { Committer, Consumer } from './consumers.ts';
 import { Faults } from './faults.ts';
+import { groupLink } from './group-link.ts';
 import { Ledger } from './ledger.ts';
 import { Producer, TransactionalProducer } from './producers.ts';
-import { brokerSettings, clusterConfig, type Hazard, hazardOf, topicSpecs } from './settings.ts';
+import { brokerSettings, clusterConfig, hasGroups, type Hazard, hazardOf, topicSpecs } from './settings.ts';
 import { Tally } from './tally.ts';
 import { CarelessProducer, FinalWatch } from './unclean.ts';
 import { Visitor } from './visitor.ts';
@@ -20,6 +24,8 @@ import { Watch } from './watch.ts';
 import { World } from './world.ts';
 
 const FAULTS_PER_SEED = 10;
+/** This is longer than the groups' own limit, whose failure says more than that an audit hangs. */
+const AUDIT_MS = 60_000;
 
 export interface Options {
   readonly trace?: (line: string) => void;
@@ -55,13 +61,14 @@ export async function simulateCluster(
 async function runSeed(seed: number, world: World): Promise<void> {
   const { dice } = world;
   const [hazard, isStrict, size] = [hazardOf(seed), seed % 2 === 1, dice.pick([3, 3, 4])];
-  const [settings, topics] = [brokerSettings(hazard, dice), topicSpecs(hazard, dice)];
+  const settings = { ...brokerSettings(hazard, dice), ...(hasGroups(seed) && GROUP_BROKER_SETTINGS) };
+  const topics = topicSpecs(hazard, dice, hasGroups(seed));
   world.trace?.(JSON.stringify({ hazard, isStrict, size, settings, topics }));
   const cluster = new SimulatedCluster(world, clusterConfig(size, isStrict, settings), size);
   await cluster.open(topics);
   const ledgers = topics.map(({ name, config }) => {
     const ledger = new Ledger({ topic: name, index: 0 }, config['cleanup.policy'] === 'compact');
-    if (config['retention.bytes']) ledger.deletableOffset = Infinity;
+    if (config['retention.bytes'] || name === SHARE_STATE_TOPIC) ledger.deletableOffset = Infinity;
     return ledger;
   });
   const watches = ledgers.map((ledger) => new (hazard === 'anything' ? FinalWatch : Watch)(cluster, ledger));
@@ -70,6 +77,7 @@ async function runSeed(seed: number, world: World): Promise<void> {
   );
 
   const actors = createActors(cluster, ledgers, hazard);
+  if (hasGroups(seed)) actors.push(...(await createGroupActors(cluster)));
   let isWorking = true;
   const work = Promise.all(
     actors.map(async ([actor, restMs]) => {
@@ -92,11 +100,22 @@ async function runSeed(seed: number, world: World): Promise<void> {
     return watches.reduce<string | undefined>((found, watch) => found ?? watch.unsettled(), undefined);
   };
   await world.until(unsettled);
-  await world.finish('an audit', Promise.all(actors.map(async ([actor]) => actor.audit?.())));
+  await world.finish('an audit', Promise.all(actors.map(async ([actor]) => actor.audit?.())), AUDIT_MS);
   await world.until(unsettled);
   for (const watch of watches) watch.audit();
   faults.isClosing = true;
   await cluster.close(dice.between(1, size));
+}
+
+async function createGroupActors(cluster: SimulatedCluster): Promise<[Actor, restMs: number][]> {
+  const { world } = cluster;
+  const [clients, link] = [new GroupClients(world.dice.oneIn(2)), groupLink(cluster)];
+  assert(await world.finish("the group's settings", clients.configure(link)), 'the group has no settings');
+  const audit = (): Promise<void> => clients.drain(link, (ms) => world.sleep(ms));
+  return clients.actors.map((actor, index) => [
+    { act: () => actor.act(link), ...(index === 0 && { audit }) },
+    250,
+  ]);
 }
 
 /** Returns the seed's clients, each with the longest pause between two of its actions. */
@@ -105,7 +124,9 @@ function createActors(
   all: readonly Ledger[],
   hazard: Hazard,
 ): [Actor, restMs: number][] {
-  const ledgers = all.filter(({ topic }) => !isInternalTopic(topic));
+  const ledgers = all.filter(
+    ({ topic }) => !isInternalTopic(topic) && topic !== QUEUE && topic !== DEAD_LETTERS,
+  );
   const coordinatorPartition = all.find(({ topic }) => topic === TRANSACTIONS_TOPIC)!;
   let id = 100;
   const client = (name: string): Client => new Client(cluster, id++, name);

@@ -1,3 +1,5 @@
+import { GROUP_KINDS } from '../groups/link.ts';
+
 /** The kinds of events that the seeds are meant to produce. A long run fails if one of them never happened. */
 export const KINDS = [
   'kills',
@@ -28,6 +30,7 @@ export const KINDS = [
   'aborted transactions',
   'offset commits',
   'records shown to consumers',
+  ...GROUP_KINDS,
 ] as const;
 
 export type Kind = (typeof KINDS)[number];

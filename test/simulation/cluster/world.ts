@@ -32,11 +32,11 @@ export class World {
   }
 
   /** Lets time pass until the promise settles. */
-  async finish<T>(what: string, promise: Promise<T>): Promise<T> {
+  async finish<T>(what: string, promise: Promise<T>, limitMs?: number): Promise<T> {
     let isSettled = false;
     const note = (): boolean => (isSettled = true);
     promise.then(note, note);
-    await this.until(() => (isSettled ? undefined : `${what} hangs`));
+    await this.until(() => (isSettled ? undefined : `${what} hangs`), limitMs);
     return promise;
   }
 
