@@ -31,8 +31,15 @@ test('a seed replays the same outcomes, and those are not all alike', async () =
   expect(outcomes).toEqual(expect.arrayContaining(['answered', 'closed']));
 });
 
-test('fuzzed requests get as far as the end of a transaction, and an incremental fetch', async () => {
-  const missing = new Set(['ended a transaction', 'went on in a session']);
+test('fuzzed requests get as far as the end of a transaction, an incremental fetch, and live groups', async () => {
+  const missing = new Set([
+    'ended a transaction',
+    'went on in a session',
+    'acquired records',
+    'acknowledged records',
+    'heartbeat in a share group',
+    'heartbeat in a Streams group',
+  ]);
   // Several seeds are tried, because the seed that reaches an outcome changes with each API that is added.
   for (let seed = 1; seed <= 20 && missing.size > 0; seed++)
     for (const outcome of await play('requests', seed)) missing.delete(outcome);

@@ -6,6 +6,7 @@ import { createView } from '../../src/cluster/service.ts';
 import type { BrokerConfig } from '../../src/config/broker-config.ts';
 import { BufferPool } from '../../src/host/buffer-pool.ts';
 import { type Disk, joinChunks } from '../../src/host/disk.ts';
+import { loadEverything } from '../../src/host/lazy.ts';
 import { silentLogger } from '../../src/host/logger.ts';
 import { ManualClock } from '../../src/host/manual-clock.ts';
 import type { IncomingSocket, Receiver } from '../../src/host/net.ts';
@@ -59,6 +60,8 @@ export class Subject {
    * directory.
    */
   static async run(dice: Dice, config: BrokerConfig, disk: Disk, use: (subject: Subject) => Promise<void>) {
+    // Code that loads at its first use would take real time, which the simulated clock counts as a hang.
+    await loadEverything();
     const subject = new Subject();
     const fence = fenced(disk, [...config.logDirs, config.get('metadata.log.dir') ?? []].flat());
     const net = {

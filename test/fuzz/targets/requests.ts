@@ -23,6 +23,7 @@ import { CreateAcls } from '../../../src/protocol/messages/create-acls.ts';
 import { Fetch } from '../../../src/protocol/messages/fetch.ts';
 import { JoinGroup } from '../../../src/protocol/messages/join-group.ts';
 import { Produce } from '../../../src/protocol/messages/produce.ts';
+import { ShareFetch } from '../../../src/protocol/messages/share-fetch.ts';
 import { SyncGroup } from '../../../src/protocol/messages/sync-group.ts';
 import { FindCoordinator } from '../../../src/protocol/messages/find-coordinator.ts';
 import { Metadata } from '../../../src/protocol/messages/metadata.ts';
@@ -32,6 +33,7 @@ import { mutateBytes, ODD_STRINGS } from '../mutate.ts';
 import { Subject } from '../subject.ts';
 import { makeUp, type Plausible } from '../values.ts';
 import { exercise } from './exercise.ts';
+import { LiveGroups } from './groups.ts';
 import { Standing, TRANSACTIONAL_ID } from './transactions.ts';
 
 const TOPICS = {
@@ -46,6 +48,9 @@ const APIS = HANDLERS.flatMap(({ api }) =>
   /^(Produce|JoinGroup|ConsumerGroupHeartbeat)$/.test(api.name) ? [api, api, api] : [api],
 );
 const TRANSACTION_APIS = APIS.filter(({ name }) => /Txn|Transaction|Produce|^(Offset)?Fetch$/.test(name));
+const LIVE_GROUP_APIS = APIS.filter(({ name }) =>
+  /^(Share(Fetch|Acknowledge)|(Share|Streams)GroupHeartbeat)$/.test(name),
+);
 
 /** Whether, by its contract, the request may wait for long or go unanswered. */
 function mayWaitFor(frame: Buffer): boolean {
@@ -54,6 +59,7 @@ function mayWaitFor(frame: Buffer): boolean {
     const { apiKey, version } = readRequestHeader(reader);
     if (apiKey === Produce.key) return readRequestBody(Produce, version, reader).acks === 0;
     if (apiKey === Fetch.key) return readRequestBody(Fetch, version, reader).maxWaitMs > 0;
+    if (apiKey === ShareFetch.key) return readRequestBody(ShareFetch, version, reader).maxWaitMs > 0;
     return apiKey === JoinGroup.key || apiKey === SyncGroup.key;
   } catch {
     return false;
@@ -66,6 +72,7 @@ class Memory {
   memberId = '';
   generationId = -1;
   readonly standing = new Standing();
+  readonly groups = new LiveGroups();
 
   learn(response): void {
     this.standing.learn(response);
@@ -115,14 +122,19 @@ function plausibleValues(dice: Dice, memory: Memory, apiName: string): Plausible
     [/^configs$/, () => (dice.oneIn(2) ? [] : [setting()])],
     [/^assignments$/, () => (apiName === 'CreateTopics' && !dice.oneIn(6) ? [] : undefined)],
   ];
+  const groupRules = memory.groups.rules(dice, apiName);
   return (name, type) => {
+    const groupRule = groupRules.find(([pattern]) => pattern.test(name));
+    // A rule for the elements of a list of names or numbers must not stand for the list itself.
+    if (groupRule && (typeof type === 'string' || !/^(groupIds|sourceTopics|acknowledgeTypes)$/.test(name)))
+      return groupRule[1]();
     if (typeof type === 'object' && !/^(configs|assignments|topicPartitions)$/.test(name)) return undefined;
     return rules.find(([pattern]) => pattern.test(name))?.[1]();
   };
 }
 
 function frameOf(dice: Dice, memory: Memory): Buffer {
-  const api = dice.pick(dice.oneIn(3) ? TRANSACTION_APIS : APIS);
+  const api = dice.pick(dice.oneIn(3) ? TRANSACTION_APIS : dice.oneIn(4) ? LIVE_GROUP_APIS : APIS);
   const { minVersion, maxVersion, fields } = api.request;
   const version = minVersion + dice.below(maxVersion - minVersion + 1);
   const request = makeUp(dice, fields, plausibleValues(dice, memory, api.name), dice.pick([4, 12, 1000]));
@@ -141,6 +153,8 @@ function checkReply(frame: Buffer, reply: Buffer, memory: Memory): string {
   const { correlationId, response, unreadBytes } = decodeResponse(api, version, reply);
   if (unreadBytes > 0 || correlationId !== frame.readInt32BE(8))
     throw new Error(`The reply to ${api.name} v${asked} does not follow its schema`);
+  const reached = memory.groups.learn(api.name, response);
+  if (reached) return reached;
   memory.learn(response);
   if (api.name === 'EndTxn' && response.errorCode === 0) return 'ended a transaction';
   return api === Fetch && response.sessionId && memory.standing.sessionEpoch > 1
@@ -178,6 +192,8 @@ export async function requests(
     strict: dice.oneIn(4),
     overrides: {
       'offsets.topic.num.partitions': 2,
+      'share.coordinator.state.topic.num.partitions': 2,
+      'errors.deadletterqueue.auto.create.topics.enable': true,
       'transaction.state.log.num.partitions': 2,
       'log.cleaner.dedupe.buffer.size': 2 ** 21,
     },
@@ -197,6 +213,7 @@ export async function requests(
     let wire = subject.dial();
     for (let index = 0; index < count; index++) {
       if (index % 50 === 0) await memory.standing.renew(subject);
+      if (index % 100 === 0) await memory.groups.renew(subject, dice);
       const frame = frameOf(dice, memory);
       const cut = dice.oneIn(4) ? dice.below(frame.length) : 0;
       wire.write(frame.subarray(0, cut));
