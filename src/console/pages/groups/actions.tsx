@@ -51,7 +51,7 @@ function EvictDialog({ details: { group, members }, onClose }: Props): JSX.Eleme
   );
 }
 
-function DeleteDialog({ details: { group, members, partitions }, onClose }: Props): JSX.Element {
+function DeleteDialog({ details: { group, members, partitions, share }, onClose }: Props): JSX.Element {
   const [, navigate] = useLocation();
   async function remove(): Promise<string> {
     await call('DELETE /api/groups', { group });
@@ -69,8 +69,9 @@ function DeleteDialog({ details: { group, members, partitions }, onClose }: Prop
       onClose={onClose}
     >
       <p>
-        This removes the group and its {plural(commitCount, 'committed offset')}. A consumer that joins it
-        later starts where its <code>auto.offset.reset</code> says.
+        This removes the group and its {plural(commitCount, share ? 'start offset' : 'committed offset')}. A
+        consumer that joins it later starts where {share ? "the group's" : 'its'}{' '}
+        <code>{share && 'share.'}auto.offset.reset</code> says.
       </p>
       {members.length > 0 && (
         <Notice tone="warn">

@@ -6,7 +6,7 @@ import { Link } from 'wouter-preact';
 import { currentData, useApi } from '../../api/queries.ts';
 import type { AwaitedMember, FetchPosition, GroupDetails } from '../../api/types.ts';
 import { requestsUrl } from '../../links.ts';
-import { formatCount, plural } from '../../ui/format.ts';
+import { formatCount, plural, visible } from '../../ui/format.ts';
 import { Card, Page, Stats } from '../../ui/page.tsx';
 import { Loaded, Notice } from '../../ui/states.tsx';
 import { ClientLink } from '../../ui/text.tsx';
@@ -14,11 +14,13 @@ import { Findings, useFindings } from '../home/findings.tsx';
 import { rateOf, showRate, sum, useFlow } from '../home/flow.ts';
 import { GroupActions } from './actions.tsx';
 import { LagCard } from './lag-chart.tsx';
+import { ShareCards } from './share.tsx';
 import { GroupState } from './state.tsx';
+import { TopologyCard } from './streams.tsx';
 import { keyOf, MembersCard, PartitionsCard } from './tables.tsx';
 import { RebalancesCard } from './timeline.tsx';
 
-/** A fetch position has no change event. */
+/** A fetch position and a share group's lock have no change event. */
 const POSITIONS_MS = 1000;
 const MAX_AWAITED = 5;
 
@@ -72,7 +74,7 @@ function SkippedStart({
 }
 
 function GroupView({ details }: { details: GroupDetails }): JSX.Element {
-  const { group, type, lag, members, coordinator, problem } = details;
+  const { group, type, lag, members, coordinator, problem, share, streams } = details;
   const activity = useApi(
     'GET /api/group-activity',
     { group },
@@ -85,6 +87,9 @@ function GroupView({ details }: { details: GroupDetails }): JSX.Element {
   return (
     <>
       {problem !== null && <Notice tone="warn">{problem}</Notice>}
+      {streams?.notReady && findings?.every(({ code }) => code !== 'streams-not-ready') && (
+        <Notice tone="warn">{visible(streams.notReady)}</Notice>
+      )}
       {!!activity.data?.awaited.length && <Awaited members={activity.data.awaited} />}
       <Findings findings={findings} />
       {findings?.every(({ code }) => code !== 'group-started-late') && (
@@ -104,13 +109,22 @@ function GroupView({ details }: { details: GroupDetails }): JSX.Element {
         <RebalancesCard query={activity} />
       </div>
       <MembersCard details={details} awaited={activity.data?.awaited ?? []} />
-      <PartitionsCard details={details} positions={positions} />
+      {streams && <TopologyCard topology={streams.topology} />}
+      {share ? (
+        <ShareCards details={details} settings={share} />
+      ) : (
+        <PartitionsCard details={details} positions={positions} />
+      )}
     </>
   );
 }
 
 export function GroupPage({ group }: { group: string }): JSX.Element {
-  const query = useApi('GET /api/groups/describe', { group }, { refreshOn: ['groups', 'topics', 'nodes'] });
+  const query = useApi(
+    'GET /api/groups/describe',
+    { group },
+    { refreshOn: ['groups', 'topics', 'nodes'], everyMs: POSITIONS_MS },
+  );
   const details = currentData(query);
   return (
     <Page

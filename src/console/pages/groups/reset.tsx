@@ -32,10 +32,14 @@ const INPUTS = {
   shift: { label: 'Shift by', type: 'number', hint: 'A negative number goes back.' },
 } as const;
 
-const COLUMNS: Column<Change>[] = [
+const columnsOf = ({ share }: GroupDetails): Column<Change>[] => [
   { header: 'Topic', cell: ({ topic }) => <Name text={topic} /> },
   { header: 'Partition', kind: 'number', cell: ({ partition }) => partition },
-  { header: 'Committed', kind: 'number', cell: ({ previous }) => formatCount(previous) },
+  {
+    header: share ? 'Start offset' : 'Committed',
+    kind: 'number',
+    cell: ({ previous }) => formatCount(previous),
+  },
   {
     header: 'New offset',
     kind: 'number',
@@ -144,6 +148,9 @@ export function ResetDialog({
           </Field>
         )}
       </div>
+      {details.share && (
+        <p>The group also forgets which later records it has accepted, and their delivery counts.</p>
+      )}
       {members.length > 0 && (
         <Notice tone="warn">
           The group has {plural(members.length, 'member')}, so this is only a preview. Stop its consumers
@@ -158,7 +165,7 @@ export function ResetDialog({
             {preview.data ? (
               <Table
                 label="Preview"
-                columns={COLUMNS}
+                columns={columnsOf(details)}
                 rows={preview.data.changes}
                 rowKey={(row) => `${row.topic} ${row.partition}`}
                 pageSize={10}

@@ -7,5 +7,11 @@ const REBALANCING = ['PreparingRebalance', 'CompletingRebalance', 'Assigning', '
 export const isRebalancing = (state: string | undefined): boolean => REBALANCING.includes(state ?? '');
 
 export function GroupState({ state }: { state: string }): JSX.Element {
-  return <Badge tone={state === 'Stable' ? 'ok' : isRebalancing(state) ? 'warn' : 'neutral'}>{state}</Badge>;
+  return (
+    <Badge
+      tone={state === 'Stable' ? 'ok' : isRebalancing(state) || state === 'NotReady' ? 'warn' : 'neutral'}
+    >
+      {state}
+    </Badge>
+  );
 }

@@ -16,6 +16,32 @@ type Member = GroupDetails['members'][number];
 export const keyOf = ({ topic, partition }: { topic: string; partition: number }): string =>
   `${topic} ${partition}`;
 
+export const PLACE_COLUMNS: Column<Partition>[] = [
+  {
+    header: 'Topic',
+    sortBy: ({ topic }) => topic,
+    cell: ({ topic, end, lastStableOffset }) => (
+      <div class="row">
+        <TopicLink topic={topic} />
+        {lastStableOffset !== end && (
+          <Link href="/transactions">
+            <Badge tone="warn">open transaction</Badge>
+          </Link>
+        )}
+      </div>
+    ),
+  },
+  { header: 'Partition', kind: 'number', sortBy: (row) => row.partition, cell: (row) => row.partition },
+];
+
+export const LAG_COLUMN: Column<Partition> = {
+  header: 'Lag',
+  kind: 'number',
+  sortBy: ({ lag }) => lag,
+  cell: ({ lag }) =>
+    lag ? <strong>{formatCount(lag)}</strong> : <span class="muted">{formatCount(lag)}</span>,
+};
+
 export function PartitionsCard({
   details,
   positions,
@@ -26,21 +52,7 @@ export function PartitionsCard({
   const fetched = new Map(positions.map((position) => [keyOf(position), position.fetchOffset]));
   const clientIds = new Map(details.members.map(({ memberId, clientId }) => [memberId, clientId]));
   const columns: Column<Partition>[] = [
-    {
-      header: 'Topic',
-      sortBy: ({ topic }) => topic,
-      cell: ({ topic, end, lastStableOffset }) => (
-        <div class="row">
-          <TopicLink topic={topic} />
-          {lastStableOffset !== end && (
-            <Link href="/transactions">
-              <Badge tone="warn">open transaction</Badge>
-            </Link>
-          )}
-        </div>
-      ),
-    },
-    { header: 'Partition', kind: 'number', sortBy: (row) => row.partition, cell: (row) => row.partition },
+    ...PLACE_COLUMNS,
     {
       header: 'Member',
       cell: ({ memberId }) =>
@@ -54,13 +66,7 @@ export function PartitionsCard({
     { header: 'Committed', kind: 'number', cell: ({ committed }) => formatCount(committed) },
     { header: 'Fetched', kind: 'number', cell: (row) => formatCount(fetched.get(keyOf(row))) },
     { header: 'End', kind: 'number', cell: ({ end }) => formatCount(end) },
-    {
-      header: 'Lag',
-      kind: 'number',
-      sortBy: ({ lag }) => lag,
-      cell: ({ lag }) =>
-        lag ? <strong>{formatCount(lag)}</strong> : <span class="muted">{formatCount(lag)}</span>,
-    },
+    LAG_COLUMN,
   ];
   return (
     <Card title="Partitions" summary="Fetched is the offset that the member's latest Fetch asked for.">
@@ -100,6 +106,28 @@ function Assignment({ partitions }: Pick<Member, 'partitions'>): JSX.Element {
   return links.length > 0 ? <FewLinks links={links} max={6} /> : <span class="muted">no partitions</span>;
 }
 
+function Tasks({ ids }: { ids: string[] }): JSX.Element {
+  const names = ids.map((id) => <Name key={id} text={id} />);
+  return names.length > 0 ? <FewLinks links={names} max={12} /> : <span class="muted">none</span>;
+}
+
+const TASK_COLUMNS: Column<Member>[] = [
+  { header: 'Active tasks', cell: ({ tasks }) => <Tasks ids={tasks?.active ?? []} /> },
+  {
+    header: 'Standby tasks',
+    cell: ({ tasks }) => <Tasks ids={tasks ? [...tasks.standby, ...tasks.warmup] : []} />,
+  },
+  {
+    header: 'Process',
+    wideOnly: true,
+    cell: ({ tasks }) => (
+      <span class="mono muted">
+        <Name text={tasks?.processId ?? null} />
+      </span>
+    ),
+  },
+];
+
 export function MembersCard({
   details,
   awaited,
@@ -120,7 +148,11 @@ export function MembersCard({
         </div>
       ),
     },
-    { header: 'Assignment', cell: ({ partitions }) => <Assignment partitions={partitions} /> },
+    !details.streams && {
+      header: 'Assignment',
+      cell: ({ partitions }) => <Assignment partitions={partitions} />,
+    },
+    ...(details.streams ? TASK_COLUMNS : []),
     details.members.some(({ instanceId }) => instanceId !== null) && {
       header: 'Instance id',
       cell: ({ instanceId }) => <Name text={instanceId} />,

@@ -71,9 +71,10 @@ export function buildGraph(flow: Flow): Graph {
   for (const writer of flow.writers)
     if (writer.source !== 'start') addClient(writer.source === 'kit' ? 'kit' : 'producer', writer);
 
-  for (const { group, state, clientIds, lag, topics } of flow.groups) {
+  for (const { group, type, state, clientIds, lag, topics } of flow.groups) {
     const [id, isGone] = [groupId(group), clientIds.length === 0];
-    const detail = isGone ? 'no members' : plural(clientIds.length, 'member');
+    const members = isGone ? 'no members' : plural(clientIds.length, 'member');
+    const detail = type === 'share' || type === 'streams' ? `${type}, ${members}` : members;
     const records = sum(topics.map((each) => each.records));
     nodes.set(id, {
       id,

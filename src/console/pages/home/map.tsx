@@ -51,8 +51,8 @@ function NodeBody({
         <span class="map-rate">{showRate(rate)}</span>
       </span>
       <span class="map-line muted small">
-        {isRebalancing(state) ? (
-          <span class="ellipsis warn toned">rebalancing</span>
+        {isRebalancing(state) || state === 'NotReady' ? (
+          <span class="ellipsis warn toned">{state === 'NotReady' ? 'not ready' : 'rebalancing'}</span>
         ) : (
           <span class="ellipsis">{isGone && kind !== 'group' ? 'disconnected' : detail}</span>
         )}
