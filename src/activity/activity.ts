@@ -19,6 +19,7 @@ import type { Sources } from './findings/finding.ts';
 import { ProduceNotes } from './findings/produce-notes.ts';
 import { Referrals } from './findings/referrals.ts';
 import { GroupActivity } from './groups/group-activity.ts';
+import { ShareActivity } from './groups/share-activity.ts';
 import { ActivityLog, type EntryListener } from './log.ts';
 import { NodeRecorder, recordRequest, type SharedRecording } from './node-recorder.ts';
 import { TopicOrigins } from './topics.ts';
@@ -35,17 +36,20 @@ import { type WriteRun, Writers } from './writers.ts';
 export class Activity {
   readonly log = new ActivityLog();
   readonly groups: GroupActivity;
+  readonly shares: ShareActivity;
   readonly clues: Clues;
   readonly #shared: SharedRecording;
 
   /** `view` returns the state of the running brokers, or undefined during a restart. */
   constructor(clock: Clock, view: () => View | undefined) {
     this.groups = new GroupActivity(clock, view, (event) => this.add(event));
+    this.shares = new ShareActivity(clock, view, this.groups, (event) => this.add(event));
     this.clues = { produces: new ProduceNotes(), referrals: new Referrals(clock) };
     this.#shared = {
       clock,
       log: this.log,
       groups: this.groups,
+      shares: this.shares,
       connections: new Connections(),
       recorders: new WeakMap(),
       writers: new Writers(),
@@ -90,7 +94,7 @@ export class Activity {
 
   /** Records a rare event, such as a rebalance. */
   add(event: ActivityEvent): void {
-    this.log.addEvent(eventEntry(event, this.#shared.clock.nowMs()));
+    this.log.addEvent(eventEntry(event, this.#shared.clock.nowMs()), event.foldingKey);
   }
 
   /** Describes the open connections and the most recently closed ones, in the order in which they were opened. */
@@ -132,6 +136,7 @@ export class Activity {
   clear(): void {
     this.log.clear();
     this.groups.clear();
+    this.shares.clear();
     this.clues.referrals.clear();
     this.#shared.connections.forgetClosed();
   }

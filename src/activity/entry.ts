@@ -52,7 +52,9 @@ export class StoredEntry {
 
 /** A rare event, such as a rebalance or a new topic. */
 export interface ActivityEvent {
-  readonly kind: 'topic' | 'rebalance';
+  readonly kind: 'topic' | 'rebalance' | 'share';
+  /** Events with the same key are one entry, which counts them and has the words of the latest. */
+  readonly foldingKey?: string | undefined;
   /** The message of its info line in the log, if it gets one. It must be a constant, such as `Created a topic`. */
   readonly headline?: string | undefined;
   /** One sentence for a person. Clients' text in it must have passed through `quote`. */
@@ -117,7 +119,7 @@ export function topicList(topics: readonly string[]): string {
 
 function message(entry: StoredEntry): string {
   const { kind, text, client, error, reason } = entry;
-  if (kind === 'topic' || kind === 'rebalance') return text ?? '';
+  if (kind !== 'request' && kind !== 'connection') return text ?? '';
   const action = `${clientSubject(client)} ${text ?? requestAction(entry)}`;
   if (error) return `${action}, and got ${error}${reason ? `: ${reason}` : ''}.`;
   return `${action}${entry.isInjected ? ', after a delay by an injected fault' : ''}.`;
@@ -127,6 +129,8 @@ function requestAction({ api, topics, group, records, bytes, duplicates, error }
   if (!error && topics.length > 0 && (records > 0 || duplicates > 0)) {
     const amount = `${count(records, 'record')} (${count(bytes, 'byte')})`;
     if (api === 'Fetch') return `fetched ${amount} from ${topicList(topics)}`;
+    if (api === 'ShareFetch')
+      return `acquired ${amount} from ${topicList(topics)} for share group ${quote(group ?? '')}`;
     if (duplicates === 0) return `produced ${amount} to ${topicList(topics)}`;
     const others = records > 0 ? ` and produced ${amount}` : '';
     return `retried ${count(duplicates, 'record')}${others} to ${topicList(topics)}, and the broker dropped the retry as a duplicate`;

@@ -1,11 +1,13 @@
 /** Decides which successful requests are idle polling. Those are counted on their connection, and get no entry. */
 import type { ConsumerGroupHeartbeatRequest } from '../protocol/messages/consumer-group-heartbeat.ts';
 import type { OffsetCommitRequest } from '../protocol/messages/offset-commit.ts';
+import type { ShareFetchRequest } from '../protocol/messages/share-fetch.ts';
 import type { Fields } from './message-fields.ts';
+import { hasAcknowledgements } from './share-fetches.ts';
 
 /** Requests that change nothing. One is idle if its connection has recently asked the same question. */
 const QUESTION =
-  /^(Describe|List)|Describe$|^(Metadata|ApiVersions|FindCoordinator|OffsetFetch|OffsetForLeaderEpoch)$/;
+  /^(Describe|List)|Describe$|^(Metadata|ApiVersions|FindCoordinator|OffsetFetch|OffsetForLeaderEpoch|GetTelemetrySubscriptions)$/;
 const REMEMBERED_QUESTIONS = 16;
 
 export const isQuestion = (api: string): boolean => QUESTION.test(api);
@@ -38,13 +40,22 @@ function commitHash({ groupId, topics }: OffsetCommitRequest): number {
   return hash;
 }
 
-/** In the steady state, a KIP-848 heartbeat leaves out the subscription, and its response has no assignment. */
+/**
+ * In the steady state, the heartbeat of a consumer, share or Streams group leaves out the subscription, and its response
+ * has no assignment.
+ */
 function isSteadyHeartbeat(request: ConsumerGroupHeartbeatRequest, response: Fields): boolean {
   const { memberEpoch, subscribedTopicNames, subscribedTopicRegex } = request;
-  return memberEpoch > 0 && !subscribedTopicNames && !subscribedTopicRegex && !response.assignment;
+  return (
+    memberEpoch > 0 &&
+    !subscribedTopicNames &&
+    !subscribedTopicRegex &&
+    !response.assignment &&
+    !response.activeTasks
+  );
 }
 
-/** What one connection has recently asked and committed, as hashes. Produce and Fetch do not come here. */
+/** What one connection has recently asked and committed, as hashes. Requests that have moved records do not come here. */
 export class IdleDetector {
   #questions: readonly number[];
   #lastCommit = -1;
@@ -65,9 +76,10 @@ export class IdleDetector {
     topics: readonly string[],
     group: string | null,
   ): boolean {
-    if (api === 'Heartbeat') return true;
-    if (api === 'ConsumerGroupHeartbeat')
+    if (api === 'Heartbeat' || api === 'PushTelemetry') return true;
+    if (api.endsWith('GroupHeartbeat'))
       return isSteadyHeartbeat(request as unknown as ConsumerGroupHeartbeatRequest, response);
+    if (api === 'ShareFetch') return !hasAcknowledgements(request as unknown as ShareFetchRequest);
     if (api === 'OffsetCommit') {
       const previous = this.#lastCommit;
       this.#lastCommit = commitHash(request as unknown as OffsetCommitRequest);

@@ -41,7 +41,7 @@ function entryMatcher(filter: ActivityFilter): (entry: StoredEntry) => boolean {
 export class ActivityLog {
   readonly #traffic = new TrafficRing();
   readonly #errors = new BoundedMap<string, StoredEntry>(MAX_ERROR_BYTES);
-  readonly #events = new BoundedMap<number, StoredEntry>(MAX_EVENT_BYTES);
+  readonly #events = new BoundedMap<number | string, StoredEntry>(MAX_EVENT_BYTES);
   #listeners: readonly EntryListener[] = [];
   #lastId = 0;
 
@@ -58,17 +58,14 @@ export class ActivityLog {
 
   addError(entry: StoredEntry): void {
     const key = foldingKey(entry);
-    const earlier = this.#errors.get(key);
-    entry.id = ++this.#lastId;
-    entry.firstId = earlier?.firstId ?? entry.id;
-    entry.count = (earlier?.count ?? 0) + 1;
+    this.#number(entry, this.#errors.get(key));
     this.#errors.set(key, entry, entry.memoryBytes() + 2 * key.length);
     this.#notify(entry);
   }
 
-  addEvent(entry: StoredEntry): void {
-    entry.id = entry.firstId = ++this.#lastId;
-    this.#events.set(entry.id, entry, entry.memoryBytes());
+  addEvent(entry: StoredEntry, key?: string): void {
+    this.#number(entry, key === undefined ? undefined : this.#events.get(key));
+    this.#events.set(key ?? entry.id, entry, entry.memoryBytes() + 2 * (key?.length ?? 0));
     this.#notify(entry);
   }
 
@@ -94,6 +91,13 @@ export class ActivityLog {
     this.#traffic.clear();
     this.#errors.clear();
     this.#events.clear();
+  }
+
+  /** Gives an entry its id. `earlier` is the entry that it repeats and replaces. */
+  #number(entry: StoredEntry, earlier: StoredEntry | undefined): void {
+    entry.id = ++this.#lastId;
+    entry.firstId = earlier?.firstId ?? entry.id;
+    entry.count = (earlier?.count ?? 0) + 1;
   }
 
   #matches(filter: ActivityFilter): StoredEntry[] {

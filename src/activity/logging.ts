@@ -7,6 +7,11 @@ import type { StoredEntry } from './entry.ts';
 
 const MAX_LOGGED_TOPICS = 10;
 
+const DEBUG_MESSAGES: Partial<Record<StoredEntry['kind'], string>> = {
+  connection: 'A connection closed',
+  share: 'A share group archived records',
+};
+
 /** Returns the fields of an entry's log line, without those that do not apply. */
 function logFields(entry: StoredEntry): object {
   const { client, topics, count, duplicates } = entry;
@@ -27,7 +32,7 @@ function logFields(entry: StoredEntry): object {
     reason: entry.reason,
     isInjected: entry.isInjected || null,
     count: count > 1 ? count : null,
-    detail: entry.kind === 'rebalance' ? entry.text : null,
+    detail: entry.kind === 'rebalance' || entry.kind === 'share' ? entry.text : null,
   };
   return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== null));
 }
@@ -57,10 +62,7 @@ export function logActivity(activity: Activity, logger: Logger, clock: Clock): v
       return throttled.info({ api: entry.api, ...logFields(entry) }, 'Refused a request');
     // Without this check, every request would pay for the fields of a line that is not printed.
     if (logger.isLevelEnabled?.('debug') !== false)
-      logger.debug(
-        requestFields(entry),
-        entry.api ?? (entry.kind === 'connection' ? 'A connection closed' : 'A rebalance goes on'),
-      );
+      logger.debug(requestFields(entry), entry.api ?? DEBUG_MESSAGES[entry.kind] ?? 'A rebalance goes on');
   });
 }
 

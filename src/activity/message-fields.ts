@@ -3,6 +3,7 @@
  * Kafka's schemas, so a new API needs no code here.
  */
 import { type MetadataImage, ResourceType } from '../metadata/image.ts';
+import type { Topology } from '../protocol/messages/streams-group-heartbeat.ts';
 import { ZERO_UUID } from '../protocol/uuid.ts';
 import { clipName } from './bounds.ts';
 import { MAX_ENTRY_TOPICS } from './entry.ts';
@@ -34,15 +35,19 @@ function isName(value: unknown): value is string {
 function elementTopic(listName: string, element: unknown, image: MetadataImage): string | undefined {
   if (typeof element !== 'object' || element === null)
     return TOPIC_LISTS.has(listName) && isName(element) ? element : undefined;
-  const { name, topic, topicId, resourceType, resourceName } = element as Fields;
+  const { name, topic, topicName, topicId, resourceType, resourceName } = element as Fields;
   if (resourceType === ResourceType.TOPIC && isName(resourceName)) return resourceName;
   if (isName(topic)) return topic;
+  if (isName(topicName)) return topicName;
   if (isName(name) && TOPIC_LISTS.has(listName)) return name;
   return isName(topicId) && topicId !== ZERO_UUID ? image.topicById(topicId)?.name : undefined;
 }
 
 /** Returns the names of the first 100 topics that a request lists. */
 export function requestTopics(request: Fields, image: MetadataImage, found = new Set<string>()): string[] {
+  // A Streams member names its topics only in the topology with which it joins.
+  for (const { sourceTopics } of (request.topology as Topology | null | undefined)?.subtopologies ?? [])
+    addNestedTopics({ topics: sourceTopics }, image, found);
   for (const listName in request) {
     const list = request[listName];
     if (!Array.isArray(list) || !(TOPIC_LISTS.has(listName) || OUTER_LISTS.has(listName))) continue;
@@ -85,22 +90,33 @@ export interface ResponseError {
 /** A response with more errors than this is described by its first ones. */
 const MAX_RESPONSE_ERRORS = 1000;
 
+function errorIn(
+  fields: Fields,
+  code: unknown,
+  message: unknown,
+  topic: string | undefined,
+  group: string | undefined,
+): ResponseError {
+  const partition = fields.partitionIndex ?? fields.index ?? fields.partition;
+  return {
+    code: code as number,
+    message: isName(message) ? message : undefined,
+    topic,
+    partition: typeof partition === 'number' ? partition : undefined,
+    group,
+  };
+}
+
 /** Returns the errors at all levels of a response. */
 export function responseErrors(response: Fields, image: MetadataImage): ResponseError[] {
   const errors: ResponseError[] = [];
   function visit(fields: Fields, topic: string | undefined, outerGroup: string | undefined): void {
     const group = isName(fields.groupId) ? fields.groupId : outerGroup;
-    const code = (fields.errorCode ?? fields.partitionErrorCode) as number | undefined;
-    if (code) {
-      const partition = fields.partitionIndex ?? fields.index ?? fields.partition;
-      errors.push({
-        code,
-        message: isName(fields.errorMessage) ? fields.errorMessage : undefined,
-        topic,
-        partition: typeof partition === 'number' ? partition : undefined,
-        group,
-      });
-    }
+    const code = fields.errorCode ?? fields.partitionErrorCode;
+    if (code) errors.push(errorIn(fields, code, fields.errorMessage, topic, group));
+    // A ShareFetch reports the outcome of its acknowledgements apart from that of the fetch.
+    if (fields.acknowledgeErrorCode)
+      errors.push(errorIn(fields, fields.acknowledgeErrorCode, fields.acknowledgeErrorMessage, topic, group));
     for (const listName in fields) {
       const list = fields[listName];
       if (!Array.isArray(list) || listName === 'records' || typeof list[0] !== 'object') continue;

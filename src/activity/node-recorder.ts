@@ -13,10 +13,12 @@ import { CreateTopics } from '../protocol/messages/create-topics.ts';
 import { DeleteTopics } from '../protocol/messages/delete-topics.ts';
 import type { RecordBatch } from '../protocol/records/batch.ts';
 import type { Partition } from '../replica/partition.ts';
+import type { ShareEvents } from '../share/events.ts';
 import type { LogAppendInfo } from '../storage/unified-log.ts';
 import { clipName, clipSentence } from './bounds.ts';
 import { type Client, createClient } from './client.ts';
 import { eventEntry, StoredEntry } from './entry.ts';
+import type { ShareActivity } from './groups/share-activity.ts';
 import { type Recording, RequestRecorder } from './request-recorder.ts';
 import type { TopicOrigins } from './topics.ts';
 import type { Writers } from './writers.ts';
@@ -24,6 +26,7 @@ import type { Writers } from './writers.ts';
 /** The parts of an `Activity` that the recorders of all its nodes share. */
 export interface SharedRecording extends Recording {
   readonly recorders: WeakMap<Peer, RequestRecorder>;
+  readonly shares: ShareActivity;
   readonly writers: Writers;
   readonly origins: TopicOrigins;
   /** The recorder of the request that arrived last. An append nearly always belongs to it, which saves a lookup. */
@@ -61,6 +64,7 @@ function lateRecorder(shared: SharedRecording, nodeId: number, peer: Peer): Requ
 
 export class NodeRecorder implements BrokerEvents {
   readonly groups: GroupEvents;
+  readonly shares: ShareEvents;
   readonly #shared: SharedRecording;
   readonly #nodeId: number;
   readonly #start: Client;
@@ -68,6 +72,7 @@ export class NodeRecorder implements BrokerEvents {
 
   constructor(shared: SharedRecording, nodeId: number) {
     this.groups = shared.groups;
+    this.shares = shared.shares.eventsOf(nodeId);
     this.#shared = shared;
     this.#nodeId = nodeId;
     this.#start = createClient(nodeId, { source: 'start' });

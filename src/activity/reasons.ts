@@ -104,6 +104,11 @@ const REASONS: Partial<Record<ErrorName, Reason>> = {
   UNSUPPORTED_VERSION: 'the broker does not serve this version of the request',
   FETCH_SESSION_ID_NOT_FOUND: 'the broker no longer has the fetch session, so the client starts a new one',
   INVALID_FETCH_SESSION_EPOCH: 'the fetch session is out of step, so the client starts a new one',
+  SHARE_SESSION_NOT_FOUND: 'the broker no longer has the share session, so the client starts a new one',
+  INVALID_SHARE_SESSION_EPOCH: 'the share session is out of step, so the client starts a new one',
+  SHARE_SESSION_LIMIT_REACHED:
+    'the broker has as many share sessions as group.share.max.share.sessions allows',
+  INVALID_RECORD_STATE: 'the member does not hold the lock of a record that it acknowledged',
   COORDINATOR_NOT_AVAILABLE: 'the coordinator is not ready yet',
   COORDINATOR_LOAD_IN_PROGRESS: 'the coordinator is still loading its log',
   NOT_COORDINATOR: 'another node is the coordinator',
@@ -180,6 +185,8 @@ const ROUTINE_ERRORS: ReadonlySet<ErrorName> = new Set([
   'COORDINATOR_LOAD_IN_PROGRESS',
   'FETCH_SESSION_ID_NOT_FOUND',
   'INVALID_FETCH_SESSION_EPOCH',
+  'SHARE_SESSION_NOT_FOUND',
+  'INVALID_SHARE_SESSION_EPOCH',
   'ELECTION_NOT_NEEDED',
   'UNKNOWN_SUBSCRIPTION_ID',
 ]);
@@ -187,8 +194,8 @@ const ROUTINE_ERRORS: ReadonlySet<ErrorName> = new Set([
 /** `hasCreatedTopic` tells whether the request auto-created a topic, which Kafka answers with an error at first. */
 export function isRoutine(error: ErrorName, api: string, hasCreatedTopic: boolean): boolean {
   if (error === 'UNSUPPORTED_VERSION') return api === 'ApiVersions';
-  // Admin clients describe a group by the consumer protocol first, and then as a classic one.
-  if (error === 'GROUP_ID_NOT_FOUND') return api === 'ConsumerGroupDescribe';
+  // Admin clients find a group's type by describing it as one type after another, and last as a classic group.
+  if (error === 'GROUP_ID_NOT_FOUND') return api.endsWith('GroupDescribe');
   if (error === 'COORDINATOR_NOT_AVAILABLE') return api === 'FindCoordinator';
   if (error === 'UNKNOWN_TOPIC_OR_PARTITION' || error === 'LEADER_NOT_AVAILABLE') return hasCreatedTopic;
   return ROUTINE_ERRORS.has(error);

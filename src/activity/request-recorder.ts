@@ -20,6 +20,7 @@ import type { Init } from '../protocol/codec/schema.ts';
 import { ApiVersions, type ApiVersionsRequest } from '../protocol/messages/api-versions.ts';
 import { Fetch, type FetchResponse } from '../protocol/messages/fetch.ts';
 import { Produce, type ProduceResponse } from '../protocol/messages/produce.ts';
+import { ShareFetch } from '../protocol/messages/share-fetch.ts';
 import type { RecordBatch } from '../protocol/records/batch.ts';
 import type { LogAppendInfo } from '../storage/unified-log.ts';
 import type { ConnectionRecord, Connections } from './connections.ts';
@@ -32,6 +33,7 @@ import { IdleDetector, isQuestion } from './idle.ts';
 import type { ActivityLog, EntryListener } from './log.ts';
 import { type Fields, requestGroup, requestTopics } from './message-fields.ts';
 import { RequestNotes } from './request-notes.ts';
+import { acquiredTraffic } from './share-fetches.ts';
 
 /** The parts of an `Activity` that its recorders share. */
 export interface Recording {
@@ -211,6 +213,7 @@ export class RequestRecorder implements RequestListener {
     const injected = failures.filter(({ isInjected }) => isInjected);
     this.#isDelayed = notes.isIntercepted && injected.length === 0;
     const group = requestGroup(body);
+    if (api.key === ShareFetch.key) this.#countAcquired(response);
     const topics = this.#allTopics();
     if (group !== null && body.memberId !== undefined) connection.group = group;
     if (response.responses) this.#countFetched(injected.flatMap((failure) => failure.topics));
@@ -233,7 +236,7 @@ export class RequestRecorder implements RequestListener {
       );
       const isIdle = hasRecords
         ? succeeded.length === 0
-        : connection.idleDetector.isIdle(api.name, body, response, succeeded, group);
+        : this.#records === 0 && connection.idleDetector.isIdle(api.name, body, response, succeeded, group);
       if (!isIdle || this.#isDelayed)
         this.#recording.log.addTraffic(
           this.#createEntry(failures.length === 0 ? topics : succeeded, group, undefined),
@@ -243,10 +246,10 @@ export class RequestRecorder implements RequestListener {
     if (this.#recording.tracer) this.#trace(topics, group, failures[0]);
   }
 
-  /** Returns the topics that the request names, and for a Fetch also those of its fetch session. */
+  /** Returns the topics that the request names, and for a Fetch or a ShareFetch also those of its session. */
   #allTopics(): readonly string[] {
-    const { body = {}, context } = this.#request!;
-    const found = new Set<string>();
+    const { api, body = {}, context } = this.#request!;
+    const found = new Set(api.key === ShareFetch.key ? this.#topics : NONE);
     for (const { topic } of this.#fetch?.statuses ?? NONE)
       if (topic && found.size < MAX_ENTRY_TOPICS) found.add(topic.name);
     return requestTopics(body as Fields, context.node.image, found);
@@ -260,6 +263,13 @@ export class RequestRecorder implements RequestListener {
       if (withheldTopics.includes(name)) continue;
       this.#addTopic(name);
       this.#addTraffic('reads', name, this.#fetch!.sentOffsetCount(partition), partition.sentBytes);
+    }
+  }
+
+  #countAcquired(response: Fields): void {
+    for (const { topic, records, bytes } of acquiredTraffic(response, this.#request!.context.node.image)) {
+      if (records > 0) this.#addTopic(topic);
+      this.#addTraffic('reads', topic, records, bytes);
     }
   }
 
@@ -310,7 +320,8 @@ export class RequestRecorder implements RequestListener {
   #createEntry(topics: readonly string[], group: string | null, failure: Failure | undefined): StoredEntry {
     const { api, context } = this.#request!;
     const entry = new StoredEntry(this.connection.client);
-    this.#setNumbers(entry, !failure && (api.key === Produce.key || api.key === Fetch.key));
+    const hasRecords = api.key === Produce.key || api.key === Fetch.key || api.key === ShareFetch.key;
+    this.#setNumbers(entry, !failure && hasRecords);
     entry.api = api.name;
     entry.version = context.version;
     entry.topics = topics;

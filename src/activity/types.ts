@@ -6,7 +6,7 @@ export interface ActivityEntry {
   id: number;
   /** The broker's date, in milliseconds since 1970. */
   time: number;
-  kind: 'request' | 'connection' | 'topic' | 'rebalance';
+  kind: 'request' | 'connection' | 'topic' | 'rebalance' | 'share';
   /** One sentence for a person. Names that clients chose are quoted, and their control characters are escaped. */
   message: string;
   clientId: string | null;
@@ -33,7 +33,7 @@ export interface ActivityEntry {
   firstId: number;
   /** The time from the request's arrival to its response. */
   durationMs: number | null;
-  /** The records that a Produce stored or a Fetch sent, and the size of their batches. */
+  /** The records that a Produce stored or a Fetch or a ShareFetch sent, and the size of their batches. */
   records: number | null;
   bytes: number | null;
   /** The records of a Produce that were not stored, because they were a retry of records that the log already has. */
@@ -128,7 +128,11 @@ export type FindingCode =
   | 'more-members-than-partitions'
   | 'slow-consumer'
   | 'rebalance-loop'
-  | 'member-refused';
+  | 'member-refused'
+  | 'locks-expiring'
+  | 'delivery-limit-reached'
+  | 'dead-letter-failed'
+  | 'streams-not-ready';
 
 /** A mistake of a client that the broker has seen. */
 export interface Finding {

@@ -149,6 +149,8 @@ export class SharePartitionLeader {
         { context, key, topicName, store, deadLetters, onChange: this.#wake, onFenced: () => this.unload() },
         { startOffset, stateBatches },
       );
+      const isLatest = storedOffset < 0 && autoOffsetReset === 'latest';
+      context.events?.shares?.onLoaded({ ...key, startOffset, isLatest });
       this.#wake();
     } catch (error) {
       this.loadError = asKafkaError(error);

@@ -31,6 +31,7 @@ const STOPS_INPUT: ReadonlySet<string> = new Set([
   'near-named-topic',
   'open-transaction',
   'member-refused',
+  'streams-not-ready',
   'different-subscriptions',
   'slow-consumer',
   'rebalance-loop',

@@ -152,6 +152,7 @@ test('the view and the events tell of locks, archived records and letters that c
     (records, ...rest) =>
       void told.push([what, records.firstOffset, ...rest]);
   const shares = {
+    onLoaded() {},
     onLockExpired: tell('expired'),
     onArchived: tell('archived'),
     onDeadLetterFailure: tell('no letter'),

@@ -6,6 +6,7 @@ import { quote } from '../../host/wording.ts';
 import type { Topic } from '../../metadata/image.ts';
 import type { Partition } from '../../replica/partition.ts';
 import type { GroupActivity } from '../groups/group-activity.ts';
+import type { ShareActivity } from '../groups/share-activity.ts';
 import type {
   ActivityEntry,
   ActivityFilter,
@@ -24,6 +25,7 @@ export interface Sources {
   /** The parts of `Activity` that detectors read. Naming the class itself would make the imports form a circle. */
   readonly activity: {
     readonly groups: GroupActivity;
+    readonly shares: ShareActivity;
     readonly clues: Clues;
     topicOrigin(name: string, view: View): TopicOrigin | undefined;
     entries(filter?: ActivityFilter): ActivityEntry[];

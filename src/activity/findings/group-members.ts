@@ -22,6 +22,7 @@ type Subscriber = MemberStatus & { readonly topics: ReadonlySet<string> };
 
 interface StableGroup {
   readonly groupId: string;
+  readonly type: string;
   /** The members that are connected and subscribe to something. An app that was killed and restarted counts once. */
   readonly members: readonly Subscriber[];
   readonly stableSince: number;
@@ -35,7 +36,7 @@ function* stableGroups({ view, activity: { groups } }: Sources): Generator<Stabl
       .memberStatuses()
       .filter((each): each is Subscriber => each.isConnected && Boolean(each.topics?.size));
     const stableSince = groups.timelines.rebalances(groupId).at(-1)?.endedAt ?? groups.watchedSince;
-    if (members.length > 1) yield { groupId, members, stableSince };
+    if (members.length > 1) yield { groupId, type: group.type, members, stableSince };
   }
 }
 
@@ -76,7 +77,7 @@ export function* differentSubscriptions(evidence: Sources): Generator<Finding> {
     ).values();
     if (!first || others.length === 0) continue;
     const stranger = others.find((other) => !sortedTopics(other).some((name) => first.topics.has(name)));
-    const stranded = strandedPartition(group, evidence.view);
+    const stranded = group.type === 'share' ? undefined : strandedPartition(group, evidence.view);
     if (!stranger && !stranded && evidence.nowMs - stableSince < DEPLOY_MS) continue;
     const [one, another] = [first, stranger ?? others[0]!].map(
       (member) => `${memberName(member)} subscribes to ${listNames('', sortedTopics(member))}`,
@@ -105,7 +106,9 @@ function idleByTopic(groupId: string, members: readonly Subscriber[], view: View
 }
 
 export function* idleMembers(evidence: Sources): Generator<Finding> {
-  for (const { groupId, members, stableSince } of stableGroups(evidence)) {
+  for (const { groupId, type, members, stableSince } of stableGroups(evidence)) {
+    // The members of a share group share partitions, and a Streams member without one may keep standby tasks.
+    if (type === 'share' || type === 'streams') continue;
     const topics = allTopics(members);
     const partitionCount = topics.reduce(
       (sum, name) => sum + (evidence.view.image.topic(name)?.partitions.length ?? 0),

@@ -110,12 +110,19 @@ const REFUSAL_FIXES: Readonly<Record<string, string>> = {
   FENCED_INSTANCE_ID: SHARED_INSTANCE_ID_FIX,
   UNRELEASED_INSTANCE_ID: `${SHARED_INSTANCE_ID_FIX} If the earlier process has ended, evict it.`,
   UNSUPPORTED_ASSIGNOR: 'Set group.remote.assignor to one of group.consumer.assignors.',
+  STREAMS_INVALID_TOPOLOGY: 'Correct the topology.',
 };
+
+/** A heartbeat gets GROUP_ID_NOT_FOUND with such a reason if a group of another type has its group id. */
+const OTHER_TYPE_REASON = /is not a (share|streams) group/;
 
 export function* refusedMembers({ activity }: Sources): Generator<Finding> {
   const latest = new Map<string, Finding>();
-  for (const { error, reason, group, clientId, isInjected, time } of activity.entries({ errorsOnly: true })) {
-    const fix = REFUSAL_FIXES[error!];
+  for (const { api, error, reason, group, clientId, isInjected, time } of activity.entries({
+    errorsOnly: true,
+  })) {
+    const isOtherType = api?.endsWith('Heartbeat') && OTHER_TYPE_REASON.test(reason ?? '');
+    const fix = isOtherType ? 'Give each app a group id of its own.' : REFUSAL_FIXES[error!];
     if (fix === undefined || group === null || isInjected) continue;
     const client = memberName({ clientId, groupInstanceId: null });
     const evidence = `Group ${quote(group)} refused ${client} with ${error}${reason ? `: ${reason.replace(/\.$/, '')}` : ''}.`;

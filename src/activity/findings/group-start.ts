@@ -25,6 +25,21 @@ import { createFinding, type Sources } from './finding.ts';
 const JUST_BEFORE_MS = 30_000;
 /** Matches a UUID, a date in milliseconds, and the group ids that Kafka's console consumer makes up. */
 const GROUP_ID_OF_ONE_RUN = /[\da-f]{8}(-?[\da-f]{4}){3}-?[\da-f]{12}|\d{13}|^console-consumer-\d+$/i;
+/** This is the default group of Kafka's console share consumer. */
+const CONSOLE_SHARE_GROUP = 'console-share-consumer';
+
+const WORDS = {
+  consumer: {
+    group: 'Group',
+    offset: 'committed offset',
+    fix: 'Read from the beginning (auto.offset.reset=earliest, or fromBeginning in kafkajs)',
+  },
+  share: {
+    group: 'Share group',
+    offset: 'start offset',
+    fix: "Set share.auto.offset.reset=earliest in the group's settings on the broker, before its first member joins",
+  },
+};
 
 interface Skip {
   readonly partition: Partition;
@@ -48,7 +63,7 @@ class GroupStart {
     this.#partitions = evidence.view.leaderReplicas(topic);
   }
 
-  finding(): Finding | undefined {
+  finding(type: keyof typeof WORDS): Finding | undefined {
     const skips = this.#skips();
     const [skip] = skips;
     if (!skip) return undefined;
@@ -65,8 +80,8 @@ class GroupStart {
       : 'which had just been written. Nobody has read that record, and the group has received no records';
     return createFinding({
       code: 'group-started-late',
-      evidence: `Group ${quote(this.#groupId)} had no committed offset, and started at offset ${skip.startOffset} of ${name}. It skipped the record at ${skip.lastOffset}, ${sign}.`,
-      fix: 'Read from the beginning (auto.offset.reset=earliest, or fromBeginning in kafkajs), or write only after waitForGroup() has resolved.',
+      evidence: `${WORDS[type].group} ${quote(this.#groupId)} had no ${WORDS[type].offset}, and started at offset ${skip.startOffset} of ${name}. It skipped the record at ${skip.lastOffset}, ${sign}.`,
+      fix: `${WORDS[type].fix}, or write only after waitForGroup() has resolved.`,
       topics: [this.#topic.name],
       group: this.#groupId,
       time: this.#start.time,
@@ -155,8 +170,28 @@ export function* lateStarts(evidence: Sources): Generator<Finding> {
     for (const [topicId, start] of starts) {
       if (!start.isCertain || start.isSought) continue;
       const topic = evidence.view.image.topicById(topicId);
-      const finding = topic && new GroupStart(groupId, topic, start, evidence).finding();
+      const finding = topic && new GroupStart(groupId, topic, start, evidence).finding('consumer');
       if (finding) yield finding;
     }
+  }
+}
+
+export function* lateShareStarts(evidence: Sources): Generator<Finding> {
+  const starts = new Map<string, { groupId: string; topic: Topic; start: TopicStart }>();
+  for (const { groupId, topicId, partition, offset, time } of evidence.activity.shares.latestStarts()) {
+    const topic = evidence.view.image.topicById(topicId);
+    if (!topic || GROUP_ID_OF_ONE_RUN.test(groupId) || groupId === CONSOLE_SHARE_GROUP) continue;
+    const key = `${topicId} ${groupId}`;
+    if (!starts.has(key))
+      starts.set(key, {
+        groupId,
+        topic,
+        start: { time, offsets: new Map(), isCertain: true, isSought: false },
+      });
+    starts.get(key)!.start.offsets.set(partition, offset);
+  }
+  for (const { groupId, topic, start } of starts.values()) {
+    const finding = new GroupStart(groupId, topic, start, evidence).finding('share');
+    if (finding) yield finding;
   }
 }

@@ -36,7 +36,7 @@ const RETRIABLE_WRITE_ERRORS: Readonly<Record<string, string>> = {
 
 /** The requests without which a producer or a consumer cannot work. Tools try other requests to learn what they may do. */
 const ESSENTIAL_REQUEST =
-  /^(Metadata|InitProducerId|AddPartitionsToTxn|AddOffsetsToTxn|TxnOffsetCommit|FindCoordinator|JoinGroup|ConsumerGroupHeartbeat|OffsetFetch|OffsetCommit|ListOffsets|Fetch)$/;
+  /^(Metadata|InitProducerId|AddPartitionsToTxn|AddOffsetsToTxn|TxnOffsetCommit|FindCoordinator|JoinGroup|\w+GroupHeartbeat|OffsetFetch|OffsetCommit|ListOffsets|Fetch|ShareFetch|ShareAcknowledge)$/;
 
 /** While the activity has no more successful requests than this, it has dropped none. */
 const MAX_COMPLETE_ENTRIES = 500;

@@ -4,11 +4,13 @@ import { unreachableAddresses } from './addresses.ts';
 import type { Detector, Sources } from './finding.ts';
 import { differentSubscriptions, idleMembers } from './group-members.ts';
 import { rebalanceLoops, refusedMembers, stalledMembers } from './group-rebalances.ts';
-import { lateStarts } from './group-start.ts';
+import { lateShareStarts, lateStarts } from './group-start.ts';
 import { splitKeys } from './partitioners.ts';
 import { readRecentBatches, summarize, worthComparing } from './recent-batches.ts';
 import { deniedRequests, refusedLogins, refusedWrites } from './refusals.ts';
 import { duplicatedRetries } from './retries.ts';
+import { shareTroubles } from './share-groups.ts';
+import { unreadyStreamsGroups } from './streams-groups.ts';
 import { nearNamedTopics } from './topic-names.ts';
 import { openTransactions } from './transactions.ts';
 import { undecodableRecords } from './undecodable.ts';
@@ -21,11 +23,14 @@ const DETECTORS: readonly Detector[] = [
   nearNamedTopics,
   openTransactions,
   lateStarts,
+  lateShareStarts,
   differentSubscriptions,
   idleMembers,
   rebalanceLoops,
   stalledMembers,
   refusedMembers,
+  shareTroubles,
+  unreadyStreamsGroups,
 ];
 
 /** Returns the findings of all detectors, oldest first. */

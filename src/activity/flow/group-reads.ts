@@ -3,7 +3,7 @@
  *
  * A Fetch names no group, and apps often share a client id, so a connection's totals cannot tell groups apart. A group's
  * progress is therefore the advance of its position in each partition: the member's fetch position where the tracker is
- * sure of it, and otherwise the commit.
+ * sure of it, and otherwise the commit. A share group's position is its start offset.
  */
 import { countPartition, type Reading, sumOrNull } from '../../admin/local/counts.ts';
 import { describeEachGroup, type GroupPartition } from '../../admin/local/group-details.ts';
@@ -11,6 +11,7 @@ import type { ConsumerTracker } from '../groups/consumer-tracker.ts';
 
 export interface GroupReads {
   readonly group: string;
+  readonly type: string;
   readonly state: string;
   /** The client id of each member. */
   readonly clientIds: string[];
@@ -33,7 +34,7 @@ export class GroupReadCounter {
     const groups: GroupReads[] = [];
     consumers.refresh();
     for await (const { summary, members, partitions } of describeEachGroup(reading)) {
-      const { group, state, lag } = summary;
+      const { group, type, state, lag } = summary;
       const membersById = new Map(members.map((member) => [member.memberId, member]));
       const partitionsByTopic = byTopic(partitions);
       const topics = [];
@@ -52,12 +53,13 @@ export class GroupReadCounter {
           // A commit that trails an earlier fetch position does not mean that the member has gone back.
           positions.set(key, member && fetched === null ? Math.max(position, previous ?? 0) : position);
           // Without a member, only a reset moves the position.
-          if (member && previous !== undefined && position > previous)
+          const isRead = member !== undefined || (type === 'share' && members.length > 0);
+          if (isRead && previous !== undefined && position > previous)
             records += (await countPartition(reading, topic, index, previous, position)).records ?? 0;
         }
         topics.push({ topic: name, lag: sumOrNull(rows.map((row) => row.lag)), records });
       }
-      groups.push({ group, state, clientIds: members.map(({ clientId }) => clientId), lag, topics });
+      groups.push({ group, type, state, clientIds: members.map(({ clientId }) => clientId), lag, topics });
     }
     this.#positions = positions;
     return groups;

@@ -74,9 +74,10 @@ export class ConsumerTracker {
     const fetched = new Set(partitionNames);
     const couldFetch = ({ clientId, partitions }: MemberDescription): boolean =>
       clientId === (context.clientId ?? '') && partitions.some((each) => fetched.has(partitionName(each)));
-    const owners = view
-      ?.groupIds()
-      .filter((id) => view.stateMachineFor(id)?.get(id)?.summarize().members.some(couldFetch));
+    const owners = view?.groupIds().filter((id) => {
+      const group = view.stateMachineFor(id)?.get(id);
+      return group?.type !== 'share' && group?.summarize().members.some(couldFetch);
+    });
     return owners?.length === 1 ? owners[0] : undefined;
   }
 

@@ -49,6 +49,8 @@ function rebalanceDescription(groupId: string, rebalance: Readonly<Rebalance>): 
 }
 
 function positions(group: Group, consumers: ConsumerTracker, view: View): Position[] {
+  // A share group has no positions: its members take single records from partitions that they share.
+  if (group.type === 'share') return [];
   consumers.refresh();
   const starts = consumers.histories.get(group.id)?.starts;
   const rows = group.summarize().members.flatMap((member) =>

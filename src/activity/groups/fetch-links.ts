@@ -183,6 +183,8 @@ export class FetchLinks {
         if (this.#adopted.has(machine)) continue;
         this.#adopted.add(machine);
         for (const group of machine.all()) {
+          // The members of a share group send no Fetch.
+          if (group.type === 'share') continue;
           const connected = isLate ? group.memberStatuses().filter((each) => each.isConnected) : [];
           const connectedIds = new Set(connected.map(({ memberId }) => memberId));
           for (const { memberId, clientId, partitions } of group.summarize().members) {

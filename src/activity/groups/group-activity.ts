@@ -24,6 +24,10 @@ import {
 import { JoinGroup, type JoinGroupResponse } from '../../protocol/messages/join-group.ts';
 import { OffsetFetch, type OffsetFetchRequest } from '../../protocol/messages/offset-fetch.ts';
 import {
+  StreamsGroupHeartbeat,
+  type StreamsGroupHeartbeatResponse,
+} from '../../protocol/messages/streams-group-heartbeat.ts';
+import {
   SyncGroup,
   type SyncGroupRequest,
   type SyncGroupResponse,
@@ -95,6 +99,11 @@ export class GroupActivity implements GroupEvents {
         return topic ? topicPartitions(topic.name, partitions) : [];
       });
       consumers.onAssignment(groupId, memberId, assigned, context);
+    } else if (api.key === StreamsGroupHeartbeat.key) {
+      if (!(response as Init<StreamsGroupHeartbeatResponse>).activeTasks) return;
+      const { members = [] } = context.node.groups.stateMachineFor(groupId)?.get(groupId)?.summarize() ?? {};
+      const member = members.find(({ memberId }) => memberId === sender);
+      if (member) consumers.onAssignment(groupId, sender, member.partitions, context);
     }
   }
 
@@ -102,6 +111,11 @@ export class GroupActivity implements GroupEvents {
   onFault(clientId: string | null): void {
     const name = clipName(clientId ?? '');
     this.#faultedAtMs.set(name, this.#clock.monotonicMs(), FAULTED_CLIENT_ROW_BYTES + nameBytes(name));
+  }
+
+  /** Whether an injected fault has hit this client so recently that it may explain a timeout. */
+  wasFaulted(clientId: string | null): boolean {
+    return this.#clock.monotonicMs() - (this.#faultedAtMs.get(clientId ?? '') ?? -Infinity) < FAULT_EFFECT_MS;
   }
 
   onRebalanceCause(
@@ -157,8 +171,7 @@ export class GroupActivity implements GroupEvents {
   }
 
   #followsFault(clientId: string, { context }: ReportingGroup): boolean {
-    if (this.#clock.monotonicMs() - (this.#faultedAtMs.get(clientId) ?? -Infinity) < FAULT_EFFECT_MS)
-      return true;
+    if (this.wasFaulted(clientId)) return true;
     return (
       context.config.form === 'local' && [...context.image.brokers.values()].some(({ fenced }) => fenced)
     );

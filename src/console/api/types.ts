@@ -397,7 +397,7 @@ export type Error = { code: string; message: string };
 export type ActivityEntry = {
   id: number;
   time: number;
-  kind: 'request' | 'connection' | 'topic' | 'rebalance';
+  kind: 'request' | 'connection' | 'topic' | 'rebalance' | 'share';
   message: string;
   clientId: string | null;
   connectionId: number | null;
@@ -855,6 +855,7 @@ export type Flow = {
   }[];
   groups: {
     group: string;
+    type: string;
     state: string;
     clientIds: string[];
     lag: number | null;

@@ -18,7 +18,7 @@ const Entry = z
   .object({
     id: z.int().describe('Ids rise with time, and begin at 1 in each process.'),
     time,
-    kind: z.enum(['request', 'connection', 'topic', 'rebalance']),
+    kind: z.enum(['request', 'connection', 'topic', 'rebalance', 'share']),
     message: z.string().describe('One sentence for a person.'),
     clientId: text,
     connectionId: z.int().nullable(),

@@ -18,6 +18,7 @@ const Flow = z
     groups: z.array(
       z.object({
         group: z.string(),
+        type: z.string(),
         state: z.string(),
         clientIds: z.array(z.string()).describe('The client id of each member.'),
         lag,

@@ -9,7 +9,13 @@ import { type Column, Table } from '../../ui/table.tsx';
 import { ClientLink, GroupLink, Time, TopicLink } from '../../ui/text.tsx';
 import { FewLinks } from '../groups/links.tsx';
 
-const KINDS = { request: 'Request', connection: 'Connection', topic: 'Topic', rebalance: 'Rebalance' };
+const KINDS = {
+  request: 'Request',
+  connection: 'Connection',
+  topic: 'Topic',
+  rebalance: 'Rebalance',
+  share: 'Share group',
+};
 
 function Request({ entry: { kind, api, version } }: { entry: ActivityEntry }): JSX.Element {
   if (api === null || kind === 'topic')
