@@ -65,7 +65,7 @@ export const findCoordinator = handler(FindCoordinator, ({ key, keyType, coordin
       return {
         coordinators: keys.map((each) =>
           forbidden.has(each)
-            ? { key: each, ...NO_NODE, errorCode: denial?.errorCode }
+            ? { key: each, ...NO_NODE, ...(kind === 'CLUSTER' ? denial : { errorCode: denial?.errorCode }) }
             : locate(each, keyType, context),
         ),
       };
