@@ -49,7 +49,11 @@ function* pendingPartitionChanges(
   }
   const partition = nodes.get(leader)?.replicas.hosted(topic.id, index);
   if (!partition) return;
-  const lagging = replicas.find((id) => nodes.has(id) && !isr.includes(id));
+  // A replica that a throttle holds back may take any time to catch up.
+  const isHeldBack = (id: number): boolean =>
+    nodes.get(leader)!.replicas.quotas.leader.holdsBack(topic.name, index) ||
+    nodes.get(id)!.replicas.quotas.follower.holdsBack(topic.name, index);
+  const lagging = replicas.find((id) => nodes.has(id) && !isr.includes(id) && !isHeldBack(id));
   if (lagging !== undefined) yield `node ${lagging} is not in the ISR of ${name()}`;
   if (partition.hasStaleHighWatermark && !partition.isUnderMinIsr && isr.every((id) => nodes.has(id)))
     yield `the high watermark of ${name()} has not caught up`;

@@ -150,7 +150,7 @@ export class ReplicaFetcher {
   }
 
   #shouldThrottle({ isInSync, topic, partition }: PartitionFetchState): boolean {
-    return !isInSync && this.#quota.isThrottled(topic, partition.index) && this.#quota.isExceeded;
+    return !isInSync && this.#quota.holdsBack(topic, partition.index);
   }
 
   /** Closes a session that an ignored response has opened, which would otherwise take up a slot on the leader. */

@@ -13,7 +13,6 @@ import { OfflineError, storageError } from '../storage/storage-error.ts';
 import { Partition } from './partition.ts';
 import type { ReplicaMover } from './replica-mover.ts';
 import { Replication, type ReplicationContext } from './replication.ts';
-import type { ReplicationQuota } from './replication-quota.ts';
 import type { RetentionHolds } from './retention-holds.ts';
 
 /** The delay before trying again to open or delete a log after a full or failing disk prevented it. */
@@ -72,8 +71,8 @@ export class ReplicaManager {
     this.#config = config;
   }
 
-  get leaderQuota(): ReplicationQuota {
-    return this.#replication.leaderQuota;
+  get quotas(): Replication['quotas'] {
+    return this.#replication.quotas;
   }
 
   /** The mover is undefined until a replica has been asked to move between log directories. */

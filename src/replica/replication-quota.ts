@@ -44,8 +44,9 @@ export class ReplicationQuota {
     return throttled === 'all' || throttled.has(index);
   }
 
-  get isExceeded(): boolean {
-    return this.record(0) > 0;
+  /** Whether this replica must wait now, unless it is in sync. */
+  holdsBack(topic: string, index: number): boolean {
+    return this.isThrottled(topic, index) && this.record(0) > 0;
   }
 
   /** Counts bytes of a throttled replica, and returns the delay that would bring the rate back down to the quota. */

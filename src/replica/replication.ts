@@ -21,8 +21,7 @@ export interface ReplicationContext extends FetcherContext {
  */
 export class Replication implements IsrContext {
   readonly image: MetadataImage;
-  readonly leaderQuota: ReplicationQuota;
-  readonly #followerQuota: ReplicationQuota;
+  readonly quotas: Readonly<Record<'leader' | 'follower', ReplicationQuota>>;
   readonly #context: ReplicationContext;
   readonly #alterPartitionManager: AlterPartitionManager;
   /** The fetchers, by the broker id of the leader. */
@@ -36,8 +35,10 @@ export class Replication implements IsrContext {
   constructor(context: ReplicationContext) {
     this.image = context.image;
     this.#context = context;
-    this.leaderQuota = new ReplicationQuota('leader', context);
-    this.#followerQuota = new ReplicationQuota('follower', context);
+    this.quotas = {
+      leader: new ReplicationQuota('leader', context),
+      follower: new ReplicationQuota('follower', context),
+    };
     this.#alterPartitionManager = new AlterPartitionManager(
       context.alterPartitions,
       context.clock,
@@ -99,7 +100,7 @@ export class Replication implements IsrContext {
 
   #fetcherFor(leader: number): ReplicaFetcher {
     const fetcher =
-      this.#fetchers.get(leader) ?? new ReplicaFetcher(leader, this.#context, this.#followerQuota);
+      this.#fetchers.get(leader) ?? new ReplicaFetcher(leader, this.#context, this.quotas.follower);
     this.#fetchers.set(leader, fetcher);
     return fetcher;
   }

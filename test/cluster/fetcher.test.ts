@@ -30,7 +30,7 @@ test('a follower lets the event loop turn between fetches, so that writes from m
       brokerEpoch: () => 1n,
       channelTo: () => ({ call }),
     },
-    { isThrottled: () => false },
+    { holdsBack: () => false },
   );
   onTestFinished(() => fetcher.close());
   fetcher.follow({ index: 0, log: { startOffset: 0, endOffset: 0 } }, 'orders', 'id', 0);

@@ -121,6 +121,7 @@ test.for([
 
     await eventually(() => expect([isrOf('free'), replicaOn(3).log.endOffset]).toEqual([3, 1]));
     for (let count = 0; count < 5; count++) for (const name of ['t', 'free']) await produce(name);
+    await cluster.settled();
     expect([replicaOn(3).log.endOffset, isrOf('t')]).toEqual([1, 2]);
     await set(4, '', `${role}.replication.throttled.rate`, '100000000');
     await eventually(() => expect(isrOf('t')).toBe(3));

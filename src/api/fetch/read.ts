@@ -252,8 +252,8 @@ export class FetchReader {
   }
 
   #shouldThrottle({ topic }: FetchPartitionStatus, { index, followers }: Partition): boolean {
-    const quota = this.#context.node.replicas.leaderQuota;
-    return quota.isThrottled(topic!.name, index) && !followers?.isInSync(this.followerId) && quota.isExceeded;
+    const quota = this.#context.node.replicas.quotas.leader;
+    return !followers?.isInSync(this.followerId) && quota.holdsBack(topic!.name, index);
   }
 
   #partitionOf({ topic, isForbidden, subscription: { wanted } }: FetchPartitionStatus): Partition {

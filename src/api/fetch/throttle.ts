@@ -18,7 +18,7 @@ export function recordFetchQuota(responses: Init<FetchableTopicResponse>[], cont
 
 /** Charges the records that a follower is sent for throttled replicas to the leader's replication quota. */
 export function recordLeaderQuota(statuses: readonly FetchPartitionStatus[], { node }: Context): void {
-  const quota = node.replicas.leaderQuota;
+  const quota = node.replicas.quotas.leader;
   for (const { topic, subscription, sentBytes } of statuses)
     if (sentBytes > 0 && quota.isThrottled(topic!.name, subscription.wanted.partition))
       quota.record(sentBytes);
