@@ -7,6 +7,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { AlterPartitionReassignments } from '../../src/protocol/messages/alter-partition-reassignments.ts';
+import { DescribeLogDirs } from '../../src/protocol/messages/describe-log-dirs.ts';
 import { Context } from '../harness/context.ts';
 import type { Address } from '../harness/wire.ts';
 import type { Jvm } from '../tools/jvm.ts';
@@ -142,4 +143,31 @@ export async function cancelledReassignment(sh: Shell, node: NodeOf): Promise<vo
   await sh.run('reassign-partitions --list', /^No partition reassignments found\.$/);
   await shows(sh, 'stuck', 'Leader: 1 Replicas: 1,2 Isr: 1,2 Elr: LastKnownElr:');
   await node(3).start();
+}
+
+/** Each node has two log directories, and node 1 is the only one that holds the topic. */
+export async function moveBetweenDirectories(sh: Shell): Promise<void> {
+  await sh.run('topics --create --topic shelved --replica-assignment 1', /^Created topic shelved/);
+  await sh.run('console-producer --topic shelved', NOTHING, { input: 'a\nb\n' });
+  const { results } = await sh.t.call(DescribeLogDirs, 5, {
+    topics: [{ topic: 'shelved', partitions: [0] }],
+  });
+  const other = results.find(({ topics }) => topics.length === 0)!.logDir;
+  const plan = { partitions: [{ topic: 'shelved', partition: 0, replicas: [1], log_dirs: [other] }] };
+  const execute =
+    'reassign-partitions --execute --replica-alter-log-dirs-throttle 1000000 --reassignment-json-file';
+  await withJson(
+    sh,
+    execute,
+    plan,
+    /Successfully started moving log directory to .* for replica shelved-0 with broker 1/,
+  );
+  await withJson(
+    sh,
+    'reassign-partitions --verify --reassignment-json-file',
+    plan,
+    /replica shelved-0-1 completed successfully/,
+    WAITS,
+  );
+  await sh.run('console-consumer --topic shelved --partition 0 --offset 0 --max-messages 2', /^a\nb\n/);
 }

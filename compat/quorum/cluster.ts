@@ -22,6 +22,8 @@ export const CONTROLLER_IDS = [101, 102, 103];
 
 export const directoryIdOf = (controllerId: number): string => `EAAAAAAAAAAAAAAAAA${controllerId}A`;
 
+export const rackOf = (brokerId: number): string => `rack-${brokerId}`;
+
 const pathOf = (relative: string): string => fileURLToPath(new URL(`../../${relative}`, import.meta.url));
 const JVM_FLAGS = ['-XX:TieredStopAtLevel=1', '-XX:+UseSerialGC', '-Xmx256M', '-XX:-UsePerfData'];
 const MODULES = 'org.apache.kafka.common.security';
@@ -61,6 +63,8 @@ const BROKER = {
   'group.initial.rebalance.delay.ms': '0',
   'offsets.topic.num.partitions': '3',
   'transaction.state.log.num.partitions': '3',
+  'share.coordinator.state.topic.num.partitions': '3',
+  'replica.selector.class': 'org.apache.kafka.common.replica.RackAwareReplicaSelector',
   'replica.fetch.backoff.ms': '100',
   'log.cleaner.dedupe.buffer.size': '2097152',
 };
@@ -139,6 +143,7 @@ export class QuorumCluster {
   #brokerSettings(id: number, settings: Settings): Settings {
     return this.#settings(id, {
       ...BROKER,
+      'broker.rack': rackOf(id),
       listeners: `CLIENT://${this.hostPort(id)},INNER://${this.hostPort(id, 'inner')}`,
       ...settings,
     });

@@ -1,11 +1,12 @@
 /** The tests share one cluster, and each builds on those before it. Brokers 1 and 2 are Ottla, and 3 is Java. */
 import { createHash } from 'node:crypto';
-import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFailed, beforeEach, test } from 'vitest';
 import { Connection } from '../../src/client/connection.ts';
 import { ErrorCode } from '../../src/protocol/errors.ts';
 import { CreateTopics } from '../../src/protocol/messages/create-topics.ts';
+import { DescribeLogDirs } from '../../src/protocol/messages/describe-log-dirs.ts';
 import { Fetch } from '../../src/protocol/messages/fetch.ts';
 import { AddRaftVoter } from '../../src/protocol/messages/add-raft-voter.ts';
 import { ListTransactions } from '../../src/protocol/messages/list-transactions.ts';
@@ -13,7 +14,7 @@ import { Produce } from '../../src/protocol/messages/produce.ts';
 import { RemoveRaftVoter } from '../../src/protocol/messages/remove-raft-voter.ts';
 import { UnregisterBroker } from '../../src/protocol/messages/unregister-broker.ts';
 import { UnregisterController } from '../../src/protocol/messages/unregister-controller.ts';
-import { OFFSETS_TOPIC, TRANSACTIONS_TOPIC } from '../../src/protocol/topic-name.ts';
+import { METADATA_TOPIC, OFFSETS_TOPIC, TRANSACTIONS_TOPIC } from '../../src/protocol/topic-name.ts';
 import { java } from '../clients/java/client.ts';
 import { Program } from '../clients/program.ts';
 import type { Message } from '../clients/protocol/operations.ts';
@@ -30,7 +31,9 @@ import {
   directoryIdOf,
   type Kind,
   QuorumCluster,
+  rackOf,
 } from './cluster.ts';
+import { killShareCoordinator, shareStateAcross } from './share-groups.ts';
 import { logBytes, View } from './view.ts';
 
 const JAVA_ID = 3;
@@ -125,16 +128,15 @@ afterAll(async () => {
   await Promise.all([client?.end(), cluster?.dispose()]);
 });
 
-test('a cluster with the default features is refused, and the command in the message mends it', async () => {
-  const said = await refusal('features', {});
-  expect(said).toMatch(/finalized (share|streams)\.version=\d and (share|streams)\.version=\d/);
-  const [, command = ''] = /kafka-features\.sh ([^,]+),/.exec(said) ?? [];
-  const args = ['--command-config', cluster.controllerLogin, ...command.split(' ')];
-  expect(await jvm.run('features', args, '')).toMatchObject({ exitCode: 0 });
-
+test('Ottla joins a cluster that has every default feature, and reports their levels', async () => {
   await Promise.all(BROKER_IDS.map((id) => start(id, 'ottla')));
   expect(readFileSync(join(cluster.dataDir(1), 'meta.properties'), 'utf8')).toContain(CLUSTER_ID);
-  await expect(tool('features', 'upgrade', '--feature', 'share.version=1')).rejects.toThrow(/Broker \d/);
+  expect(await through(1).featureLevels()).toMatchObject({
+    'eligible.leader.replicas.version': 1,
+    'kraft.version': 1,
+    'share.version': 2,
+    'streams.version': 1,
+  });
 });
 
 test('a Java broker boots on the directory that an Ottla broker of the cluster left, and serves its records', async () => {
@@ -145,6 +147,11 @@ test('a Java broker boots on the directory that an Ottla broker of the cluster l
   await cluster.node(JAVA_ID).stop();
   expect(cluster.node(JAVA_ID).log()).not.toContain('without a handover');
   expect((await through(1).partitions('inherited'))[0]).toMatchObject({ leaderId: 1 });
+
+  const copied = readdirSync(join(cluster.dataDir(JAVA_ID), `${METADATA_TOPIC}-0`)).filter((name) =>
+    /\.(log|checkpoint)$/.test(name),
+  );
+  expect(copied).not.toEqual([]);
 
   const identity = { 'meta.properties': 'version=1\nnode.id=9\ncluster.id=EBBBBBBBBBBBBBBBBBBBBQ\n' };
   // These run together, because each refusal takes a broker session's time, and so does the Java broker's start.
@@ -164,8 +171,16 @@ test('a Java broker boots on the directory that an Ottla broker of the cluster l
   expect(misdirected).toContain("is a broker's listener");
 
   await through(1).makeLeader('inherited', JAVA_ID);
-  const repairs = complaintsIn(cluster.node(JAVA_ID).log()).filter((line) => /inherited-0|Log/.test(line));
+  // A Java follower warns if its fetch meets the new leader epoch before its own metadata does.
+  const repairs = complaintsIn(cluster.node(JAVA_ID).log()).filter(
+    (line) => /inherited-0|Log|QuorumState/.test(line) && !line.endsWith('inherited-0 marked as failed'),
+  );
   expect(repairs).toEqual([]);
+  // Kafka carries on with Ottla's copy of the metadata log.
+  expect(readdirSync(join(cluster.dataDir(JAVA_ID), `${METADATA_TOPIC}-0`))).toEqual(
+    expect.arrayContaining(copied),
+  );
+  expect(await through(JAVA_ID).featureLevels()).toEqual(await through(1).featureLevels());
   await client.open({ group: 'heir', topic: 'inherited' });
   expect(await poll(20)).toEqual(numbered('early', 20));
   await client.close();
@@ -258,6 +273,51 @@ test("the controller judges a forwarded request by the client's name, and its us
   }
 });
 
+test('each kind of leader sends a consumer to the other kind of follower, and both followers answer alike', async () => {
+  await through(1).createTopic('nearby', [BROKER_IDS]);
+  await through(1).produce('nearby', 'a');
+  const answers = [];
+  for (const [leaderId, followerId] of [
+    [1, JAVA_ID],
+    [JAVA_ID, 1],
+  ] as const) {
+    await through(leaderId).makeLeader('nearby', leaderId);
+    const redirected = await until(
+      'a preferred read replica',
+      () => through(leaderId).fetch('nearby', {}, { rackId: rackOf(followerId) }),
+      ({ preferredReadReplica }) => preferredReadReplica === followerId,
+    );
+    const follower = through(followerId);
+    const served = await until(
+      'the record',
+      () => follower.fetch('nearby'),
+      ({ highWatermark }) => highWatermark === 1n,
+    );
+    const edges = await Promise.all([
+      follower.fetch('nearby', { fetchOffset: 1 }),
+      follower.fetch('nearby', { fetchOffset: 2 }),
+      follower.fetch('nearby', { currentLeaderEpoch: 99 }),
+      follower.fetch('nearby', {}, {}, 10),
+      follower.fetch('nearby', { currentLeaderEpoch: 99 }, {}, 10),
+      follower.fetch('nearby', {}, { replicaId: 2 }),
+      through(leaderId).fetch('nearby', {}, { rackId: rackOf(leaderId) }),
+      through(leaderId).fetch('nearby', { fetchOffset: 2 }, { rackId: rackOf(followerId) }),
+    ]);
+    answers.push([{ ...redirected, preferredReadReplica: 'the follower' }, served, ...edges]);
+  }
+  expect(answers[1]).toEqual(answers[0]);
+  expect(answers[0]!.map(({ errorCode }) => errorCode)).toEqual([0, 0, 0, 1, 75, 6, 75, 6, 0, 1]);
+});
+
+test('a Java broker and Ottla each send the other all five share state requests', async () => {
+  await shareStateAcross(cluster, 1, JAVA_ID);
+  await shareStateAcross(cluster, JAVA_ID, 2);
+});
+
+test('Ottla leads the share state and is killed, and no accepted record comes back and none is lost', async () => {
+  await killShareCoordinator(cluster, { victim: 2, other: 1, java: JAVA_ID }, () => start(2));
+});
+
 test('each broker leads and is killed, once with the active controller, and nothing is lost', async () => {
   await through(1).createTopic('ledger', [BROKER_IDS]);
   await client.open({ idempotent: true });
@@ -313,13 +373,40 @@ test("a broker on new disks joins by a snapshot and can lead, and Ottla boots on
   const disks = [cluster.dataDir('2a'), cluster.dataDir('2b')];
   await Promise.all([start(2, 'ottla', { 'log.dirs': disks.join() }), start(JAVA_ID, 'ottla')]);
   expect(cluster.node(2).log()).toContain('Fetched a snapshot of the metadata');
-  expect(cluster.node(JAVA_ID).log()).not.toMatch(/Set aside|Recover/);
+  expect(cluster.node(JAVA_ID).log()).not.toMatch(/Set aside|Recover|Fetched a snapshot/);
 
   for (const id of [2, JAVA_ID]) await through(id).makeLeader('ledger', id);
   const holders = disks.filter((disk) => readdirSync(disk).includes('ledger-0'));
   const copies = [...holders, cluster.dataDir(JAVA_ID)].map((disk) => logBytes(disk, 'ledger-0'));
   expect(copies.map((copy) => copy.equals(logBytes(cluster.dataDir(1), 'ledger-0')))).toEqual([true, true]);
   for (const disk of disks) expect(readdirSync(disk).filter((name) => /-\d$/.test(name))).not.toEqual([]);
+});
+
+test('a replica moves between directories, and when one fails its leaderships move and the other serves on', async () => {
+  const [view, own] = [through(1), through(2)];
+  const [sound, failing] = [cluster.dataDir('2a'), cluster.dataDir('2b')];
+  for (const topic of ['nearby', 'ledger']) await own.makeLeader(topic, 2);
+  await own.moveReplica('nearby', failing);
+  await own.moveReplica('ledger', failing);
+  await own.moveReplica('ledger', sound);
+  // Moves run one at a time, so after another one the controller knows where those two replicas are.
+  for (const path of [failing, sound]) await own.moveReplica('inherited', path);
+
+  renameSync(failing, `${failing}-gone`);
+  const [nearby] = await until(
+    'another leader',
+    () => view.partitions('nearby'),
+    ([partition]) => partition?.leaderId !== 2 && partition?.offlineReplicas.length === 1,
+  );
+  expect(nearby).toMatchObject({ offlineReplicas: [2], isrNodes: expect.not.arrayContaining([2]) });
+  expect((await own.fetch('nearby')).errorCode).toBe(ErrorCode.KAFKA_STORAGE_ERROR);
+  const { results } = await own.call(DescribeLogDirs, { topics: [] });
+  expect(results.map(({ errorCode }) => errorCode)).toEqual([0, ErrorCode.KAFKA_STORAGE_ERROR]);
+
+  expect((await view.partitions('ledger'))[0]).toMatchObject({ leaderId: 2, offlineReplicas: [] });
+  await own.produce('ledger', 'after the failure');
+  await own.createTopic('later', [[2, 1, JAVA_ID]]);
+  await own.produce('later', 'a');
 });
 
 test('the dead controller and a broker are removed through Ottla', async () => {
