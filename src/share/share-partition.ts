@@ -58,7 +58,8 @@ export class SharePartition {
     this.inFlight = new InFlightRecords(stored.startOffset);
     for (const { firstOffset, lastOffset, deliveryState, deliveryCount } of stored.stateBatches) {
       const batch = { firstOffset: Math.max(firstOffset, this.inFlight.endOffset), lastOffset };
-      const state = deliveryState === RecordState.ACQUIRED ? RecordState.AVAILABLE : deliveryState;
+      const isKept = deliveryState >= RecordState.ACKNOWLEDGED && deliveryState <= RecordState.ARCHIVED;
+      const state = isKept ? deliveryState : RecordState.AVAILABLE;
       if (batch.firstOffset <= lastOffset) this.inFlight.add(newRun(batch, state, deliveryCount, batch));
     }
     this.inFlight.dropCompleted();

@@ -11,6 +11,7 @@ import {
   startAt,
   UNRECORDED,
 } from '../../scenarios/share-fetch/queue.ts';
+import { UNKNOWN_ID } from '../../scenarios/support/requests.ts';
 import { type Case, rights, type World } from './rights.ts';
 
 function opening(
@@ -23,7 +24,8 @@ function opening(
     memberId: `v${version}`,
     maxWaitMs: LONG_WAIT_MS,
     maxRecords: 1,
-    topics: topics.map(({ id }) => ({ topicId: id, partitions })),
+    // With an authorizer, Kafka fails the whole request with UNKNOWN_SERVER_ERROR if it has an unknown topic id.
+    topics: topics.filter(({ id }) => id !== UNKNOWN_ID).map(({ id }) => ({ topicId: id, partitions })),
   };
 }
 
