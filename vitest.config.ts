@@ -26,7 +26,7 @@ const LONG = [
 
 /** The test kit's cases. `--mode long` runs them again with a kit from `connectBroker`; see test/testing/support.ts. */
 const KIT_CASES = [
-  'test/testing/{caught-up,faults,groups,records,schemas,snapshots,time,topics}.test.ts',
+  'test/testing/{caught-up,faults,groups,records,schemas,share-groups,snapshots,time,topics}.test.ts',
   'test/cluster/{kit,nodes,restarts}.test.ts',
 ];
 

@@ -3,6 +3,7 @@ import { readCommitted } from '../admin/local/records.ts';
 import { applySeed } from '../admin/seed/apply.ts';
 import { checkDefinition } from '../admin/seed/check.ts';
 import type { SeedRegistry } from '../admin/seed/encodings.ts';
+import { checkGroups, seedGroups } from '../admin/seed/groups.ts';
 import { objectTree } from '../admin/seed/object-tree.ts';
 import { type ParsedSeed, readSeed, readSeedTree } from '../admin/seed/read.ts';
 import { seedRunningBroker } from '../admin/seed/running.ts';
@@ -55,10 +56,12 @@ export function prepareSeed(
   logger: Logger = silentLogger,
 ): (view: View) => Promise<void> {
   for (const topic of seed.topics) checkDefinition(config, topic);
+  checkGroups(config, seed.groups);
   return async (view) => {
     const openRegistry = async (): Promise<Registry> =>
       new (await import('../registry/registry.ts')).Registry(() => view, logger, config.defaultCompatibility);
     await applySeed(view, seed.topics, logger, await rehearse(seed, openRegistry));
+    await seedGroups(view, seed.groups);
   };
 }
 
@@ -74,5 +77,14 @@ export async function seedNow(
     view
       .leaderReplicas(topic)
       .every((each) => readCommitted(each, baseline.startOffset(topic, each)).next().done);
-  return seedRunningBroker(view, seed.topics, isEmpty, logger, await rehearse(seed, openRegistry));
+  checkGroups(view.forwardingNode.config, seed.groups);
+  const result = await seedRunningBroker(
+    view,
+    seed.topics,
+    isEmpty,
+    logger,
+    await rehearse(seed, openRegistry),
+  );
+  await seedGroups(view, seed.groups);
+  return result;
 }

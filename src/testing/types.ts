@@ -176,6 +176,8 @@ export interface Seed {
     | Record<string, number | SeedTopic | null>
     | readonly (string | (SeedTopic & { name: string }))[]
     | undefined;
+  /** The settings of groups, by group id. A setting that the group already has is kept. */
+  groups?: Record<string, { config: GroupConfig }> | undefined;
 }
 
 /** What `seed()` has done. */

@@ -263,6 +263,16 @@ test("a fault fails one partition of a client's share session, and locks and ack
   expect(await broker.offsets('workers')).toMatchObject([{ lag: 0 }, { lag: 1, locked: 1 }]);
 });
 
+test("a seed sets a group's settings, keeps those that it has, and applies nothing if one is wrong", async () => {
+  const groups = { workers: { config: EARLIEST } };
+  const { broker, join } = await queue({ seed: { topics: { jobs: { records: ['a'] } }, groups } });
+  await broker.seed({ groups: { workers: { config: { 'share.auto.offset.reset': 'latest' } } } });
+  expect(seen(await (await join()).take(NOW))).toBe('a1');
+  const wrong = { topics: { more: 1 }, groups: { other: { config: { 'share.delivery.count.limit': 'x' } } } };
+  expect(await failure(broker.seed(wrong))).toMatch(/^seed\.groups\.other: .*share\.delivery\.count\.limit/);
+  await expect(broker.records('more')).rejects.toMatchObject({ code: 'OTTLA_NO_TOPIC' });
+});
+
 test('mistakes are refused with their cause', async () => {
   const { broker, join } = await queue();
   const member = await join();

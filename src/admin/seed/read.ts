@@ -22,10 +22,17 @@ export interface SeedTopic extends TopicSpec {
   readonly records: readonly SeedRecord[];
 }
 
+export interface SeedGroup {
+  readonly name: string;
+  readonly place: SourceLocation;
+  readonly config: Readonly<Record<string, string>>;
+}
+
 export interface ParsedSeed {
   /** Each subject comes after those that it refers to. */
   readonly subjects: readonly SeedSubject[];
   readonly topics: readonly SeedTopic[];
+  readonly groups: readonly SeedGroup[];
 }
 
 export interface SeedReadOptions {
@@ -165,6 +172,18 @@ function readTopics(topics: SeedNode | undefined, seedSubjects: readonly SeedSub
   return readMap('topics', topics, 'a map, as { orders: 3 }').map((entry) => readTopicInMap(entry, subjects));
 }
 
+function readGroup([name, item]: [string, SeedNode]): SeedGroup {
+  if (name === '') throw badSeed(item, 'This group has no name; give it its group id.');
+  const { config } = readFields(`The group ${quote(name)}`, item, ['config']);
+  const settings = readMap(
+    'config',
+    config,
+    "a map of Kafka's group settings, as share.auto.offset.reset: earliest",
+  );
+  const texts = settings.map(([key, each]) => [key, settingText(key, each)] as const);
+  return { name: requireWellFormed(name, item), place: copyPlace(item), config: Object.fromEntries(texts) };
+}
+
 /** Completes a seed's topic with the values that `--topic` or the `topics` option gives for the same topic. */
 function mergeTopic(topic: SeedTopic, other: TopicSpec | undefined, otherSource: string): SeedTopic {
   if (!other) return topic;
@@ -199,8 +218,8 @@ export function readSeedTree(
 ): ParsedSeed {
   const stray = root.kind === 'map' ? root.fields.get('records') : undefined;
   if (stray) throw badSeed(stray, 'records belong to a topic; move them under its name in topics.');
-  const fields = readFields('A seed', root, ['topics', 'schemas']);
-  if (!fields.topics && !fields.schemas)
+  const fields = readFields('A seed', root, ['topics', 'schemas', 'groups']);
+  if (!fields.topics && !fields.schemas && !fields.groups)
     throw badSeed(root, 'The seed has no topics; list them, as topics: { orders: 3 }.');
   const subjects = readSubjects(fields.schemas, directory);
   const others = new Map(namedElsewhere.map((topic) => [topic.name, topic]));
@@ -214,5 +233,6 @@ export function readSeedTree(
       );
     topics.set(topic.name, mergeTopic(topic, others.get(topic.name), otherSource));
   }
-  return { subjects, topics: [...topics.values()] };
+  const groups = readMap('groups', fields.groups, 'a map of group ids, each with its config').map(readGroup);
+  return { subjects, topics: [...topics.values()], groups };
 }

@@ -64,14 +64,21 @@ export function kitSeedRoutes(router: Router, { kit }: ApiContext): void {
               'The topics, as in a seed file. In a record, { "base64": "..." } stands for bytes, and keyJson or valueJson may give JSON as text.',
             example: { orders: { partitions: 3, records: [{ key: 'o-1', value: { total: 24 } }] } },
           }),
+        groups: z
+          .unknown()
+          .optional()
+          .openapi({
+            description: 'The settings of groups, as in a seed file.',
+            example: { workers: { config: { 'share.auto.offset.reset': 'earliest' } } },
+          }),
       }),
       response: z.object({ seeded: z.array(z.string()), skipped: z.array(z.string()) }),
     },
     async ({ body, bodyText }) => {
       const { RequestSeed } = await import('../../testing/seeds.ts');
       const mayEncode = /"(?:schemas|subject|keySubject)"/.test(bodyText);
-      const { schemas, topics } = mayEncode ? await exactBody<typeof body>(bodyText) : body;
-      return kit.seed(new RequestSeed({ schemas, topics: seedTopics(topics) }) as never);
+      const { schemas, topics, groups } = mayEncode ? await exactBody<typeof body>(bodyText) : body;
+      return kit.seed(new RequestSeed({ schemas, topics: seedTopics(topics), groups }) as never);
     },
   );
 }

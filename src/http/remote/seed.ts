@@ -40,6 +40,14 @@ function relocateInSchemas(message: string, { subjects }: ParsedSeed): UserError
   return undefined;
 }
 
+function relocateInGroups(message: string, { groups }: ParsedSeed): UserError | undefined {
+  for (const { name, place } of groups) {
+    const start = `seed.groups.${escapeControls(name)}: `;
+    if (message.startsWith(start)) return badSeed(place, message.slice(start.length));
+  }
+  return undefined;
+}
+
 function subjectToJson({ name, compatibility, versions }: SeedSubject): [string, object] {
   const texts = versions.map(({ type, text, references }) => ({ type, schema: text, references }));
   return [name, { compatibility, versions: texts }];
@@ -70,11 +78,17 @@ export async function sendSeed(client: ApiClient, given: unknown): Promise<SeedR
     config,
     records: records.map((record) => recordToJson(record, hasSubjects)),
   }));
+  const groups = Object.fromEntries(seed.groups.map(({ name, config }) => [name, { config }]));
   try {
-    return await client.json({ method: 'POST', path: '/api/seed', body: { schemas, topics } });
+    return await client.json({ method: 'POST', path: '/api/seed', body: { schemas, topics, groups } });
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     // The broker names a mistake by its place in the request, and the user needs its place in the seed.
-    throw relocateInTopics(error.message, seed) ?? relocateInSchemas(error.message, seed) ?? error;
+    throw (
+      relocateInTopics(error.message, seed) ??
+      relocateInSchemas(error.message, seed) ??
+      relocateInGroups(error.message, seed) ??
+      error
+    );
   }
 }
