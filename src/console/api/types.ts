@@ -239,7 +239,7 @@ export interface Routes {
   };
   'GET /api/topics/{topic}/records': { input: { topic: string }; output: StoredRecords };
   'POST /api/seed': {
-    input: { body?: { schemas?: unknown; topics?: unknown } };
+    input: { body?: { schemas?: unknown; topics?: unknown; groups?: unknown } };
     output: { seeded: string[]; skipped: string[] };
   };
   'GET /api/subjects': { input: {}; output: { subjects: string[] } };
