@@ -82,6 +82,7 @@ async function classPath(): Promise<string> {
       kafka('kafka-clients', 'test-fixtures'),
       kafka('kafka-server-common', 'test-fixtures'),
       kafka('kafka-metadata', 'test-fixtures'),
+      kafka('kafka-server', 'test-fixtures'),
       kafka('kafka-server', 'test'),
       kafka('kafka-group-coordinator', 'test-fixtures'),
       ['junit', 'junit', '4.13.2'],

@@ -82,12 +82,12 @@ function uninitializedPartitions(draft: ShareGroupDraft): Assignment {
   return difference(partitionsOf(topicIds, draft.context.image), draft.group.statePartitions.initialized);
 }
 
-/** The target may be older than the member's subscription, so topics that the member has left are taken out of it. */
-function reconcile(draft: ShareGroupDraft, memberId: string, hasSubscriptionChanged: boolean): void {
+/** The target may be older than the group epoch, so topics that the member has left, or that are deleted, are taken out. */
+function reconcile(draft: ShareGroupDraft, memberId: string): void {
   const { group, context } = draft;
   const current = group.currentAssignment(memberId);
   const isBehind = current.memberEpoch !== group.assignmentEpoch;
-  if (!isBehind && !hasSubscriptionChanged) return;
+  if (!isBehind && group.groupEpoch === draft.original.groupEpoch) return;
   const names = new Set(group.members.get(memberId)?.subscribedTopicNames);
   const target = [...group.targetAssignment(memberId)].filter(([topicId]) => {
     const topic = context.image.topicById(topicId);
@@ -162,7 +162,7 @@ export function heartbeat(
       draft.setGroupEpoch(draft.group.groupEpoch + 1, draft.group.metadataHash);
   }
   draft.maybeUpdateTargetAssignment();
-  reconcile(draft, memberId, hasSubscriptionChanged);
+  reconcile(draft, memberId);
   const initialization =
     mayInitialize && uninitialized.size > 0 ? beginInitialization(draft, uninitialized) : undefined;
   const isIdle = draft.records.length === 0 && uninitialized.size === 0;
