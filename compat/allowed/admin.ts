@@ -10,12 +10,6 @@ function editsIn({ request }: Difference): { name: string }[] {
 
 export const ADMIN: readonly AllowedDifference[] = [
   {
-    api: 'ApiVersions',
-    paths: ['apiKeys[*]'],
-    when: ({ other }) => other === undefined,
-    reason: "Ottla lists only the APIs that it serves. Those that it lists have all of Kafka's versions.",
-  },
-  {
     api: 'ShareGroupHeartbeat',
     paths: ['errorMessage'],
     when: (difference) => isOneOf(difference, [null, '<text>']),

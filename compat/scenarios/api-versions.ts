@@ -6,59 +6,35 @@ import { pinCases, UNKNOWN_ID } from './support/requests.ts';
 
 const SOFTWARE = { clientSoftwareName: 'compat', clientSoftwareVersion: '1.0' };
 
-/** The expected range of versions, by API key. */
+/** Every request that a default Kafka advertises, by API key, with its range of versions. */
+// prettier-ignore
 const RANGES = {
-  0: '0-13',
-  1: '4-18',
-  2: '1-11',
-  3: '0-13',
-  8: '2-10',
-  9: '1-10',
-  10: '0-6',
-  11: '0-9',
-  12: '0-4',
-  13: '0-5',
-  14: '0-5',
-  15: '0-6',
-  16: '0-5',
-  18: '0-5',
-  19: '2-7',
-  20: '1-6',
-  22: '0-5',
-  23: '2-4',
-  29: '1-3',
-  32: '1-4',
-  33: '0-2',
-  34: '1-2',
-  35: '1-5',
-  37: '0-3',
-  38: '1-3',
-  39: '1-2',
-  40: '1-2',
-  41: '1-3',
-  42: '0-3',
-  44: '0-1',
-  46: '0-0',
-  55: '0-2',
-  57: '0-2',
-  60: '0-2',
-  64: '0-0',
-  74: '0-1',
-  75: '0-0',
-  78: '1-2',
-  79: '1-2',
-  80: '0-1',
-  81: '0-0',
-  88: '0-1',
-  89: '0-1',
-  93: '0-0',
-  94: '0-0',
+  0: '0-13', 1: '4-18', 2: '1-11', 3: '0-13', 8: '2-10', 9: '1-10', 10: '0-6', 11: '0-9',
+  12: '0-4', 13: '0-5', 14: '0-5', 15: '0-6', 16: '0-5', 17: '0-1', 18: '0-5', 19: '2-7',
+  20: '1-6', 21: '0-2', 22: '0-5', 23: '2-4', 24: '0-5', 25: '0-4', 26: '0-5', 27: '1-2',
+  28: '0-6', 29: '1-3', 30: '1-3', 31: '1-3', 32: '1-4', 33: '0-2', 34: '1-2', 35: '1-5',
+  36: '0-2', 37: '0-3', 38: '1-3', 39: '1-2', 40: '1-2', 41: '1-3', 42: '0-3', 43: '0-2',
+  44: '0-1', 45: '0-1', 46: '0-0', 47: '0-0', 48: '0-1', 49: '0-1', 50: '0-0', 51: '0-0',
+  55: '0-2', 57: '0-2', 60: '0-2', 61: '0-0', 64: '0-0', 65: '0-0', 66: '0-2', 68: '0-1',
+  69: '0-1', 74: '0-1', 75: '0-0', 76: '1-1', 77: '1-1', 78: '1-2', 79: '1-2', 80: '0-1',
+  81: '0-0', 83: '0-0', 84: '0-0', 85: '0-1', 86: '0-0', 87: '0-1', 88: '0-1', 89: '0-1',
+  90: '0-1', 91: '0-0', 92: '0-0', 93: '0-0', 94: '0-0',
+};
+
+/** Every feature of a default Kafka, with its supported range and its finalized level. Level 0 is not listed as finalized. */
+const FEATURES: Readonly<Record<string, readonly [min: number, max: number, level: number]>> = {
+  'eligible.leader.replicas.version': [0, 1, 1],
+  'group.version': [0, 1, 1],
+  'kraft.version': [0, 1, 0],
+  'metadata.version': [7, 33, 33],
+  'share.version': [0, 2, 2],
+  'streams.version': [0, 1, 1],
+  'transaction.version': [0, 2, 2],
 };
 
 function rangesIn(apiKeys: readonly ApiVersion[]): Record<string, string> {
-  const known = apiKeys.filter(({ apiKey }) => apiKey in RANGES);
   return Object.fromEntries(
-    known.map(({ apiKey, minVersion, maxVersion }) => [apiKey, `${minVersion}-${maxVersion}`]),
+    apiKeys.map(({ apiKey, minVersion, maxVersion }) => [apiKey, `${minVersion}-${maxVersion}`]),
   );
 }
 
@@ -79,13 +55,18 @@ export default [
         version,
         SOFTWARE,
       );
-      const levels = ['group.version', 'transaction.version'].map((feature) => [
-        supportedFeatures.find(({ name }) => name === feature)?.maxVersion,
-        finalizedFeatures.find(({ name }) => name === feature)?.maxVersionLevel,
-      ]);
+      const features = Object.entries(FEATURES);
       assert.deepEqual(
-        levels,
-        [1, 2].map((level) => [version >= 4 ? level : undefined, level]),
+        Object.fromEntries(
+          supportedFeatures.map(({ name, minVersion, maxVersion }) => [name, [minVersion, maxVersion]]),
+        ),
+        Object.fromEntries(
+          features.flatMap(([name, [min, max]]) => (min > 0 || version >= 4 ? [[name, [min, max]]] : [])),
+        ),
+      );
+      assert.deepEqual(
+        Object.fromEntries(finalizedFeatures.map(({ name, maxVersionLevel }) => [name, maxVersionLevel])),
+        Object.fromEntries(features.flatMap(([name, [, , level]]) => (level > 0 ? [[name, level]] : []))),
       );
       assert.ok(finalizedFeaturesEpoch > 0n);
     });

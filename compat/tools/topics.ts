@@ -77,11 +77,7 @@ export async function cluster(sh: Shell): Promise<void> {
     'features describe',
     /transaction.version SupportedMinVersion: 0 SupportedMaxVersion: 2 FinalizedVersionLevel: 2/,
     {
-      // Ottla names fewer features, and starts at an older metadata.version.
-      view: (lines) =>
-        lines
-          .filter((line) => /^Feature: (group|metadata|transaction)\./.test(line))
-          .map((line) => line.replace(/(FinalizedVersionLevel: 4\.\S+ )?Epoch: \d+/, '')),
+      view: (lines) => lines.map((line) => line.replace(/Epoch: \d+/, '')),
     },
   );
   await sh.run('features downgrade --feature transaction.version=1', /was downgraded to 1/);

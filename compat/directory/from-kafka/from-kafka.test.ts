@@ -13,6 +13,7 @@ import { kafkaFromJars } from '../../kafka/from-jars.ts';
 import { launchKafka } from '../../kafka/launch.ts';
 import { kafkaWithZooKeeper } from '../../kafka/with-zookeeper.ts';
 import { launchOttla } from '../../ottla/launch.ts';
+import { assertImitated } from '../../releases/negotiation.ts';
 import { batch } from '../../scenarios/support/batches.ts';
 import { append, listOffset, only } from '../../scenarios/support/requests.ts';
 import { complaintsIn } from '../complaints.ts';
@@ -176,6 +177,8 @@ function withDeletedGroup(contents: Contents): Contents {
 test('Ottla serves a directory of Kafka 3.9.1 whose metadata log starts with a snapshot', async () => {
   const settings = { ...SETTINGS, ...EAGER_SNAPSHOTS };
   const kafka = await disposed(kafkaFromJars({ settings }, '3.9.1').then(started));
+  // This check of `--kafka-version` is here because starting the release is most of its cost.
+  await assertImitated('3.9.1', kafka.address);
   const { dataDir } = kafka;
   const { written, contents } = await fillAndRead(kafka);
   await awaitTrimmedMetadata(dataDir);
@@ -205,6 +208,7 @@ test('Ottla adopts a directory of Kafka 2.8.2, and Kafka 4.4.0 then serves it', 
   const kafka = await disposed(
     kafkaWithZooKeeper({ settings: { ...SETTINGS, 'broker.id': '7' } }).then(started),
   );
+  await assertImitated('2.8.2', kafka.address);
   const { dataDir } = kafka;
   const hasId = (partition: string): boolean => existsSync(join(dataDir, partition, 'partition.metadata'));
   const { written, contents } = await fillAndRead(kafka, async (t) => {
