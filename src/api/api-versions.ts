@@ -43,6 +43,9 @@ function featureFields({ config, image, controller }: Node, version: number): In
   };
 }
 
+/** A connection keeps its software's name and version up to this length together, so that its memory stays small. */
+const MAX_SOFTWARE_LENGTH = 500;
+
 /**
  * ApiVersions v0-5. From v3 the client names its software. From v5 it may name the cluster and node that it expects.
  */
@@ -59,7 +62,9 @@ export function apiVersions(others: readonly Handler[]): Handler {
     if (clusterId !== null && (clusterId !== node.clusterId || nodeId !== node.nodeId)) {
       return { errorCode: ErrorCode.REBOOTSTRAP_REQUIRED };
     }
-    if (version >= 3) peer.software = { name: clientSoftwareName, version: clientSoftwareVersion };
+    const isWorthKeeping = clientSoftwareName.length + clientSoftwareVersion.length <= MAX_SOFTWARE_LENGTH;
+    if (version >= 3 && isWorthKeeping)
+      peer.software = { name: clientSoftwareName, version: clientSoftwareVersion };
     return {
       apiKeys: apiKeys.filter(({ apiKey }) => isOffered(apiKey, node)),
       ...featureFields(node, version),
