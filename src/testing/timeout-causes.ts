@@ -50,9 +50,10 @@ function relevantFindings(awaited: Awaited, findings: Finding[], said: string): 
       other === 'rebalance-loop' && group === finding.group;
     // The finding about the loop has the same evidence and the same fix.
     if (code === 'slow-consumer' && findings.some(isInLoop)) return false;
-    // The wait's own clauses tell of a late start, and may have told of a misspelt topic.
+    // The wait's own clauses tell of a late start and of a group that is not ready, and may have told of a misspelt topic.
     if (
       code === 'group-started-late' ||
+      (code === 'streams-not-ready' && !('topic' in awaited)) ||
       (code === 'near-named-topic' && said.includes(mismatchWords(topics[0]!, topics[1]!)))
     )
       return false;
