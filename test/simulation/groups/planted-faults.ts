@@ -3,6 +3,7 @@ import { BrokerConfig } from '../../../src/config/broker-config.ts';
 import { Draft } from '../../../src/coordinator/group/modern/draft.ts';
 import { StreamsGroupDraft } from '../../../src/coordinator/group/streams/draft.ts';
 import { AcknowledgeType } from '../../../src/share/acknowledgements.ts';
+import { RecordState } from '../../../src/share/in-flight.ts';
 import { LogSlice } from '../../../src/share/log-slice.ts';
 import { SharePartition } from '../../../src/share/share-partition.ts';
 import { StateStore } from '../../../src/share/state-store.ts';
@@ -21,7 +22,13 @@ const mistake = (sent: number, taken: number) => () =>
   );
 
 export const UNSTORED_ACKNOWLEDGEMENTS: PlantedFault = {
-  plant: () => replace(StateStore.prototype, 'write', () => Promise.resolve()),
+  plant: () =>
+    replace(StateStore.prototype, 'write', (_, write, batches) =>
+      write(
+        batches.filter(({ deliveryState }) => deliveryState === RecordState.AVAILABLE),
+        { startOffset: 0, deliveryCompleteCount: 0 },
+      ),
+    ),
   symptom: /although it was finished with/,
 };
 

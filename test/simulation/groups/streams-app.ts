@@ -85,7 +85,9 @@ export class StreamsApp {
   async #act(link: Link, index: number): Promise<void> {
     const { dice } = link;
     const member = (this.#members[index] ??= new Member(`thread-${this.#joinCount++}`));
-    if (member.next && (this.isDraining || member.isUnanswered || dice.oneIn(2)))
+    // A thread takes longer to give up tasks than to start them.
+    const slowness = member.owned.activeTasks.length > 0 ? 6 : 1;
+    if (member.next && (this.isDraining || member.isUnanswered || dice.oneIn(slowness)))
       this.#takeUp(link, member, member.next);
     const isGoing = !this.isDraining && member.epoch > 0 && dice.oneIn(15);
     if (isGoing) this.#members[index] = undefined;
