@@ -204,8 +204,10 @@ export function heartbeat(
   const { memberEpoch, assigned } = draft.group.currentAssignment(memberId);
   const hasNewTasks =
     assigned !== assignedBefore && !isDeepStrictEqual(withoutEpochs(assigned), withoutEpochs(assignedBefore));
-  const sendsTasks =
-    isJoining || hasNewTasks || !existing || !knowsItsTasks(existing, request, owned, caller.peer);
+  const isKnown = isJoining || (existing && knowsItsTasks(existing, request, owned, caller.peer));
+  // Tasks that are about to be replaced are not worth repeating.
+  const isTargetCurrent = draft.group.assignmentEpoch >= draft.group.groupEpoch;
+  const sendsTasks = isJoining || hasNewTasks || (!isKnown && isTargetCurrent);
   const endpoint = draft.group.members.get(memberId)?.userEndpoint ?? null;
   const hasNewEndpoints = !isDeepStrictEqual(endpoint, endpointBefore) || (hasNewTasks && endpoint !== null);
   const endpointEpoch = (existing?.transient.endpointEpoch ?? 0) + Number(hasNewEndpoints);
@@ -234,7 +236,7 @@ export function heartbeat(
     group.hashVerifiedAtChangeCount = changeCount;
     transient.configured = draft.configured;
     transient.shutdownRequestedBy = shutdownRequestedBy;
-    if (sendsTasks && !isJoining) transient.deliveries.delete(memberId);
+    if (!isKnown || (hasNewTasks && !isJoining)) transient.deliveries.delete(memberId);
     else transient.deliveries.set(memberId, 'confirmed');
     if (existing) transient.endpointEpoch = endpointEpoch;
     for (const [id, offsets] of draft.newOffsets) transient.offsetsByMember.set(id, offsets);
