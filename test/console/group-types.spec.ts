@@ -4,7 +4,17 @@ import { encodeRequest } from '../../src/protocol/frames.ts';
 import { StreamsGroupHeartbeat } from '../../src/protocol/messages/streams-group-heartbeat.ts';
 import { expect, test } from './support.ts';
 
-test.use({ brokerOptions: { topics: { jobs: 1 } } });
+/** No session or lock ends during a test, however slow the machine is. */
+const LONG_TIMEOUTS = Object.fromEntries(
+  [
+    'streams.session.timeout',
+    'streams.max.session.timeout',
+    'share.record.lock.duration',
+    'share.max.record.lock.duration',
+  ].map((name) => [`group.${name}.ms`, 600_000]),
+);
+
+test.use({ brokerOptions: { topics: { jobs: 1 }, config: LONG_TIMEOUTS } });
 
 test('a share group shows its start offset and its records in flight, and is reset', async ({
   page,

@@ -20,7 +20,7 @@ import { TopologyCard } from './streams.tsx';
 import { keyOf, MembersCard, PartitionsCard } from './tables.tsx';
 import { RebalancesCard } from './timeline.tsx';
 
-/** A fetch position and a share group's lock have no change event. */
+/** A fetch position has no change event. */
 const POSITIONS_MS = 1000;
 const MAX_AWAITED = 5;
 
@@ -120,11 +120,7 @@ function GroupView({ details }: { details: GroupDetails }): JSX.Element {
 }
 
 export function GroupPage({ group }: { group: string }): JSX.Element {
-  const query = useApi(
-    'GET /api/groups/describe',
-    { group },
-    { refreshOn: ['groups', 'topics', 'nodes'], everyMs: POSITIONS_MS },
-  );
+  const query = useApi('GET /api/groups/describe', { group }, { refreshOn: ['groups', 'topics', 'nodes'] });
   const details = currentData(query);
   return (
     <Page

@@ -157,7 +157,7 @@ export function MembersCard({
       header: 'Instance id',
       cell: ({ instanceId }) => <Name text={instanceId} />,
     },
-    { header: 'Host', cell: ({ host }) => host ?? UNKNOWN },
+    { header: 'Host', cell: ({ host }) => host || UNKNOWN },
     {
       header: 'Member id',
       wideOnly: true,
