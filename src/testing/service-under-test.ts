@@ -58,6 +58,8 @@ export class ServiceUnderTest {
   readonly #input: ConfigInput;
   #config: BrokerConfig;
   readonly activity: Activity;
+  /** Runs before a clean stop, so that the clients in this process can disconnect as those on sockets do. */
+  beforeCleanStop: ((view: View) => Promise<void>) | undefined;
   readonly #host: Host;
   readonly #logger: Logger;
   readonly #hooks: RequestHooks<Node>;
@@ -266,6 +268,7 @@ export class ServiceUnderTest {
   }
 
   async #stop(service: Service, isCrash: boolean): Promise<void> {
+    if (!isCrash && !this.hasEnded && this.beforeCleanStop) await this.beforeCleanStop(createView(service));
     this.#service = undefined;
     await (isCrash ? service.kill() : service.close());
   }

@@ -115,7 +115,9 @@ export class ShareMember {
         reason: `coordinator of ${group} answers ${errorNameOf(errorCode)}`,
         isPassing: true,
       });
-    throwIfRefused(`join ${group}`, response);
+    const isTooOld = errorCode === ErrorCode.UNSUPPORTED_VERSION && view.forwardingNode.config.kafkaVersion;
+    const tooOld = 'Share groups are off; raise the kafkaVersion option, or leave it out';
+    throwIfRefused(`join ${group}`, isTooOld ? { errorCode, errorMessage: tooOld } : response);
     [this.epoch, this.heartbeatIntervalMs] = [response.memberEpoch, response.heartbeatIntervalMs];
     if (assignment)
       this.#assignment = new Map(
@@ -197,6 +199,16 @@ export class ShareMember {
         memberEpoch: LEAVE_GROUP_MEMBER_EPOCH,
       });
     for (const node of view.nodes) this.#links.get(node)?.channel.close();
+  }
+
+  /** Closes the member's channels without a goodbye. The brokers then release its records in the background. */
+  async disconnect(view: View): Promise<void> {
+    for (const [node, targets] of this.#byLeader(view))
+      if (this.#links.get(node)?.epoch !== undefined) await this.#fetchFrom(node, targets, 0);
+    for (const node of view.nodes) {
+      this.#links.get(node)?.channel.close();
+      this.#links.delete(node);
+    }
   }
 
   #link(node: Node): Link {

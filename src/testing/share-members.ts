@@ -19,7 +19,7 @@ import type { ServiceUnderTest } from './service-under-test.ts';
 import type { MemberHandle, Subscription, Take, TakenRecord } from './share-consumer.ts';
 import { ShareMember } from './share-member.ts';
 import { nameOf, ShareReasons } from './share-reasons.ts';
-import { createTimeoutError, firstFew, timedOut } from './waits.ts';
+import { createTimeoutError, firstFew, timedOut, waitForSocketCloses } from './waits.ts';
 
 const POLL_MS = 10;
 /** A first join creates two internal topics, and with `strict` it also waits for `share.assignment.interval.ms`. */
@@ -67,6 +67,10 @@ export class ShareMembers {
     this.#underTest = underTest;
     this.#baseline = baseline;
     void underTest.ended.then(() => this.#open.forEach((timer) => timer.cancel()));
+    underTest.beforeCleanStop = async (view) => {
+      for (const member of this.#open.keys()) await member.disconnect(view);
+      await waitForSocketCloses();
+    };
   }
 
   /** Resolves once the group will see every record that is produced from now on. */

@@ -195,6 +195,15 @@ test('a member outlives a crash, and clear() and purge() end the wait for older 
   expect(seen(await member.take(AVAILABLE))).toBe('d1');
 });
 
+test("a clean restart releases a member's records, as it does those of a client on a socket", async () => {
+  const { broker, join } = await queue();
+  const member = await join();
+  await broker.produce('jobs', valued('a'));
+  await member.take();
+  await broker.restart();
+  expect(seen(await member.take(PATIENT))).toBe('a2');
+});
+
 test('in a cluster, what was accepted stays so when its leader is killed', async () => {
   const { broker, join } = await queue({ partitions: 3 }, startCluster);
   const member = await join();
