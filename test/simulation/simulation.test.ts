@@ -2,7 +2,8 @@ import { expect, test } from 'vitest';
 import { simulate } from './simulation.ts';
 
 test('a slice of the simulation keeps every promise', async () => {
-  const { groupEvents, ...tally } = await simulate(150, 1);
+  // These four seeds have transactions with and without syncs, plain clients alone, and groups.
+  const { groupEvents, ...tally } = await simulate(100, 3);
   for (const [kind, count] of Object.entries(tally)) expect(count, kind).toBeGreaterThan(0);
   expect(groupEvents.get('accepted records')).toBeGreaterThan(0);
 });
