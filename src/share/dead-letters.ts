@@ -68,9 +68,13 @@ export class DeadLetterWriter {
     if (this.#isClosed) return;
     if (problem) return this.#report(all, name, problem);
 
-    const { maxMessageBytes } = resolveTopicConfig(config, image.configs(ResourceType.TOPIC, name));
+    const { maxMessageBytes, segmentBytes } = resolveTopicConfig(
+      config,
+      image.configs(ResourceType.TOPIC, name),
+    );
+    const maxBytes = Math.min(maxMessageBytes, segmentBytes);
     const original = copiesDeadRecords ? this.#originals() : () => undefined;
-    for (const { batch, covered } of letterBatches(all, original, maxMessageBytes, () => clock.nowMs())) {
+    for (const { batch, covered } of letterBatches(all, original, maxBytes, () => clock.nowMs())) {
       const failure = await this.#retry(() => this.#produce(name, batch));
       if (this.#isClosed) return;
       if (failure) this.#report(covered, name, failure);

@@ -95,6 +95,18 @@ test('a dead letter that a crash has left due is written at the next load', asyn
   ]);
 });
 
+test('dead letters are written in batches that fit a segment of their topic', async () => {
+  const { broker, member } = await queueOn({
+    topics: { 'dlq.jobs': { config: { ...TAKES_LETTERS, 'internal.segment.bytes': '500' } } },
+    settings: DEAD_LETTERS,
+  });
+  await broker.produce('jobs', valued('a', 'b', 'c', 'd'));
+  const a = await member();
+  await a.take();
+  await a.acknowledge(0, 3, REJECT);
+  expect(await broker.waitForRecords('dlq.jobs', { count: 4, ...PATIENT })).toHaveLength(4);
+});
+
 test('the dead-letter topic is created on demand, and has its letter when advanceTime returns', async () => {
   const { broker, member, values } = await queueOn({
     config: { 'errors.deadletterqueue.auto.create.topics.enable': true },
