@@ -6,22 +6,15 @@
 import { alterOffsets, type StartOffset } from '../../coordinator/group/share/state-changes.ts';
 import type { Outcome } from '../../coordinator/share/persister.ts';
 import { AlterShareGroupOffsets } from '../../protocol/messages/alter-share-group-offsets.ts';
-import { ensureFeature } from '../feature-gate.ts';
 import { split } from '../guards/guard.ts';
 import { handler } from '../handler.ts';
-import {
-  changeState,
-  DISABLED,
-  NO_GROUP_ID,
-  SHARE_FEATURE,
-  toOutcome,
-  UNKNOWN_PARTITION,
-} from './support.ts';
+import { changeState, ensureShareFeature, NO_GROUP_ID, toOutcome, UNKNOWN_PARTITION } from './support.ts';
 
 export const alterShareGroupOffsets = handler(
   AlterShareGroupOffsets,
   async ({ groupId, topics }, { node }) => {
-    if (!(await ensureFeature(node, SHARE_FEATURE))) return DISABLED;
+    const refusal = await ensureShareFeature(node);
+    if (refusal) return refusal;
     if (groupId === '') return NO_GROUP_ID;
     const [known, unknown] = split(
       topics.map((requested) => ({ ...requested, topic: node.image.topic(requested.topicName) })),

@@ -21,10 +21,9 @@ import {
   ShareGroupHeartbeat,
   type ShareGroupHeartbeatRequest as Request,
 } from '../../protocol/messages/share-group-heartbeat.ts';
-import { ensureFeature } from '../feature-gate.ts';
 import { isBlank } from '../group/consumer-group-heartbeat.ts';
 import { type Context, handler } from '../handler.ts';
-import { changeContext, DISABLED, SHARE_FEATURE, toOutcome } from './support.ts';
+import { changeContext, ensureShareFeature, toOutcome } from './support.ts';
 
 const MAX_MEMBER_ID_LENGTH = 36;
 /** The dev profile holds a join for no longer than Kafka's heartbeat interval, which is the wait that it replaces. */
@@ -79,7 +78,8 @@ async function waitAtMost(changes: Promise<void>, timeoutMs: number, clock: Cloc
 
 export const shareGroupHeartbeat = handler(ShareGroupHeartbeat, async (request, context) => {
   const { node } = context;
-  if (!(await ensureFeature(node, SHARE_FEATURE))) return DISABLED;
+  const refusal = await ensureShareFeature(node);
+  if (refusal) return refusal;
   const errorMessage = findInvalidField(request);
   if (errorMessage !== undefined) return { errorCode: ErrorCode.INVALID_REQUEST, errorMessage };
   const change = await changeContext(node, request.groupId);

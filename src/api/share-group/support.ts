@@ -2,6 +2,7 @@
 import type { ChangeContext } from '../../coordinator/group/share/state-changes.ts';
 import type { Outcome } from '../../coordinator/share/persister.ts';
 import { asKafkaError, ErrorCode } from '../../protocol/errors.ts';
+import { ensureFeature, isFeatureAvailable } from '../feature-gate.ts';
 import type { Node } from '../handler.ts';
 
 export const SHARE_FEATURE = 'share.version';
@@ -10,6 +11,14 @@ export const DISABLED: Outcome = {
   errorCode: ErrorCode.UNSUPPORTED_VERSION,
   errorMessage: 'Share groups are off. Run `kafka-features.sh upgrade --feature share.version=2`.',
 };
+
+/** Turns share groups on if this is their first use. Resolves to the error for the client if they are not on then. */
+export async function ensureShareFeature(node: Node): Promise<Outcome | undefined> {
+  if (await ensureFeature(node, SHARE_FEATURE)) return undefined;
+  // The controller may be out of reach for a moment, and a client gives up for good on UNSUPPORTED_VERSION.
+  const retriable = { errorCode: ErrorCode.COORDINATOR_NOT_AVAILABLE, errorMessage: null };
+  return isFeatureAvailable(node, SHARE_FEATURE) ? retriable : DISABLED;
+}
 
 export const NO_GROUP_ID: Outcome = {
   errorCode: ErrorCode.INVALID_GROUP_ID,

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { KafkaError } from '../../../src/protocol/errors.ts';
+import { errorNameOf, KafkaError } from '../../../src/protocol/errors.ts';
 import { Partition } from '../../../src/replica/partition.ts';
 import { ManualClock } from '../../../src/host/manual-clock.ts';
 import { MemoryDisk } from '../../../src/host/memory-disk.ts';
@@ -154,4 +154,14 @@ test('in a cluster the group and its offsets outlast the kill of either coordina
     expect(groups[0].topics[0].partitions).toMatchObject([{ startOffset: 1n, lag: 2n }]);
     await killed.start();
   }
+});
+
+test('a first member may try again if the controller cannot turn share groups on just then', async () => {
+  const { broker, client } = await shareBroker();
+  const join = async () => {
+    const request = { groupId: GROUP, memberId: 'a', subscribedTopicNames: ['jobs'] };
+    return errorNameOf((await client.call(ShareGroupHeartbeat, 1, request)).errorCode);
+  };
+  vi.spyOn(broker.node.controller, 'forward').mockRejectedValueOnce(new KafkaError('NETWORK_EXCEPTION'));
+  expect([await join(), await join()]).toEqual(['COORDINATOR_NOT_AVAILABLE', 'NONE']);
 });
