@@ -16,18 +16,23 @@ export const EXCEPTIONS: Readonly<Record<string, readonly Difference[]>> = {
   'ConsumerGroupDescribeRequestTest.testConsumerGroupDescribeWithNewGroupCoordinator': ORDER,
   // The order of the groups.
   'ListGroupsRequestTest.testListGroupsWithNewConsumerGroupProtocol': ORDER,
-  // Kafka's message is null where the protocol is off.
+  // The message where a protocol is off.
   'ConsumerGroupHeartbeatRequestTest.testConsumerGroupHeartbeatIsInaccessibleWhenDisabledByStaticConfig':
     WORDING,
   'ConsumerGroupHeartbeatRequestTest.testConsumerGroupHeartbeatIsInaccessibleWhenFeatureFlagNotEnabled':
     WORDING,
-  'StreamsGroupHeartbeatRequestTest.testStreamsGroupHeartbeatIsInaccessibleWhenDisabledByFeatureConfig': WORDING,
-  'StreamsGroupHeartbeatRequestTest.testStreamsGroupHeartbeatIsInaccessibleWhenDisabledByStaticGroupCoordinatorProtocolConfig': WORDING,
+  'StreamsGroupHeartbeatRequestTest.testStreamsGroupHeartbeatIsInaccessibleWhenDisabledByFeatureConfig':
+    WORDING,
+  'StreamsGroupHeartbeatRequestTest.testStreamsGroupHeartbeatIsInaccessibleWhenDisabledByStaticGroupCoordinatorProtocolConfig':
+    WORDING,
+  'ShareGroupHeartbeatRequestTest.testShareGroupHeartbeatIsInAccessibleWhenConfigsDisabled': WORDING,
+  'ShareGroupDescribeRequestTest.testShareGroupDescribeIsInAccessibleWhenConfigsDisabled': WORDING,
   // The message for an invalid request or setting.
   'StreamsGroupHeartbeatRequestTest.testEmptyStreamsGroupId': WORDING,
   'StreamsGroupHeartbeatRequestTest.testInvalidMemberEpoch': WORDING,
   'StreamsGroupHeartbeatRequestTest.testAlterStreamsAssignorNameGroupConfig': WORDING,
-  'StreamsGroupTopologyDescriptionNoPluginRequestTest.testStreamsGroupTopologyDescriptionUpdateReturnsUnsupportedVersionWhenNoPluginConfigured': WORDING,
+  'StreamsGroupTopologyDescriptionNoPluginRequestTest.testStreamsGroupTopologyDescriptionUpdateReturnsUnsupportedVersionWhenNoPluginConfigured':
+    WORDING,
   'ConsumerGroupHeartbeatRequestTest.testEmptyConsumerGroupId': WORDING,
   'ConsumerProtocolMigrationTest.testOnlineMigrationWithNonEmptyUserDataInAssignment': WORDING,
   // The message for a group that does not exist.
@@ -40,7 +45,8 @@ export const EXCEPTIONS: Readonly<Record<string, readonly Difference[]>> = {
  * with this text, which it reaches only if every response had the right error code.
  */
 export const STOPS: Readonly<Record<string, string>> = {
-  'StreamsGroupHeartbeatRequestTest.testMemberJoiningAndExpiring': 'Member should have been expired because of the timeout',
+  'StreamsGroupHeartbeatRequestTest.testMemberJoiningAndExpiring':
+    'Member should have been expired because of the timeout',
 };
 
 /** A value prints as `Name(field=value, list=[Name(...), ...], text='...')`. Error messages can hold quotes. */

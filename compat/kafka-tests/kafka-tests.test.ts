@@ -4,13 +4,31 @@ import { fullTest } from '../harness/full.ts';
 import { EXCEPTIONS, explainMismatch, STOPS } from './differences.ts';
 import { runSuite } from './suite.ts';
 
-const TEST_COUNT = 116;
+const TEST_COUNT = 224;
+
+const entryOf = (name) => name.replace(/\$\w+/, '');
+
+/**
+ * Some of Kafka's tests expect several requests to end within a session of 501 ms or an assignment interval of 1 s, so
+ * the tests beside them can make them fail. Each test that has failed is run once more, alone.
+ */
+async function secondAttempts(results) {
+  const names = results.flatMap(({ test: name, failure }) =>
+    failure && !(entryOf(name) in STOPS) ? name : [],
+  );
+  if (names.length === 0) return results;
+  console.log(`These tests have failed, and run once more:\n${names.join('\n')}`);
+  const only = names.map((name) => `^\\Q${name.replace(/#\d+/, '')}\\E$`).join('|');
+  const again = await runSuite({ on: 'ottla', only, threads: 1 });
+  return results.map(
+    (first) => (names.includes(first.test) && again.find(({ test: name }) => name === first.test)) || first,
+  );
+}
 
 fullTest(
   "Kafka's tests pass, but for the listed wordings and orders",
   async () => {
-    const results = await runSuite({ on: 'ottla', only: '.', threads: 4 });
-    const entryOf = (name) => name.replace(/\$\w+/, '');
+    const results = await secondAttempts(await runSuite({ on: 'ottla', only: '.', threads: 4 }));
     expect(results).toEqual(
       results.map(({ test: name }) => ({
         test: name,

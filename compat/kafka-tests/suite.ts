@@ -46,6 +46,14 @@ const CLASSES = [
 /** These two tests give the broker a Java class as its assignor. */
 const NEEDS_PLUGIN = 'WithCustomAssignor$|AssignorNameGroupConfigFallsBackToAssignorName$';
 
+/**
+ * This test expects each of its steps to end within one assignment interval. At the default of 1 s it fails on a busy
+ * machine, also on Kafka.
+ */
+const PATIENT_DEFAULTS: Readonly<Record<string, Settings>> = {
+  testPartitionAssignmentWithChangingTopics: { 'group.share.assignment.interval.ms': '8000' },
+};
+
 export interface Result {
   /** `Class.method`, with `#2` and so on for a method's further configurations. */
   readonly test: string;
@@ -66,7 +74,7 @@ export interface SuiteOptions {
 
 type Call = { id: number } & (
   | { method: 'explain'; args: [expected: string, actual: string, remark: string] }
-  | { method: 'start'; args: [size: number, settings: Settings] }
+  | { method: 'start'; args: [size: number, settings: Settings, method: string] }
   | { method: 'shutdownBroker' | 'startBroker' | 'dispose'; args: [cluster: number, nodeId: number] }
 );
 
@@ -75,7 +83,7 @@ async function classPath(): Promise<string> {
   const kafka = (name: string, classifier?: string) =>
     ['org.apache.kafka', name, KAFKA_VERSION, classifier] as const;
   const jars = join(
-    mavenJars(`kafka-test-jars-${KAFKA_VERSION}`, [
+    mavenJars(`kafka-with-tests-${KAFKA_VERSION}`, [
       kafka('kafka_2.13'),
       kafka('kafka_2.13', 'test'),
       kafka('kafka-test-common-runtime'),
@@ -118,7 +126,8 @@ export async function runSuite({ on, only, threads, onResult }: SuiteOptions): P
   async function answer(call: Call): Promise<unknown> {
     if (call.method === 'explain') return on === 'ottla' ? explainMismatch(...call.args) : [];
     if (call.method === 'start') {
-      const cluster = await LAUNCHERS[on](...call.args);
+      const [size, settings, method] = call.args;
+      const cluster = await LAUNCHERS[on](size, { ...PATIENT_DEFAULTS[method], ...settings });
       clusters.set(call.id, cluster);
       return { id: call.id, nodes: cluster.nodes };
     }

@@ -4,6 +4,7 @@ import { ApiVersions } from '../../src/protocol/messages/api-versions.ts';
 import { ConsumerGroupHeartbeat } from '../../src/protocol/messages/consumer-group-heartbeat.ts';
 import { Metadata } from '../../src/protocol/messages/metadata.ts';
 import { ShareGroupHeartbeat } from '../../src/protocol/messages/share-group-heartbeat.ts';
+import { ErrorCode } from '../../src/protocol/errors.ts';
 import { encodeRequest } from '../../src/protocol/frames.ts';
 import { type Address, ConnectionClosedError, withWire } from '../harness/wire.ts';
 import { launchOttla } from '../ottla/launch.ts';
@@ -16,10 +17,10 @@ const VERSION_POSITION = 6;
 /** The requests between brokers and a controller with ZooKeeper, which Kafka 4 has dropped. */
 const ZOOKEEPER_ONLY = new Set([4, 5, 6, 7, 56, 58, 67]);
 
-/** Returns the response's error code, or 'closed'. */
-function outcomeOf(response: Promise<{ errorCode: number }>): Promise<number | 'closed'> {
+/** Any error but `UNSUPPORTED_VERSION` shows that the request is served. */
+function outcomeOf(response: Promise<{ errorCode: number }>): Promise<'served' | 'off' | 'closed'> {
   return response.then(
-    ({ errorCode }) => errorCode,
+    ({ errorCode }) => (errorCode === ErrorCode.UNSUPPORTED_VERSION ? 'off' : 'served'),
     (error: unknown) => (error instanceof ConnectionClosedError ? 'closed' : Promise.reject(error as Error)),
   );
 }

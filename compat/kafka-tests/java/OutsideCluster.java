@@ -55,8 +55,8 @@ final class OutsideCluster {
     this.config = config;
   }
 
-  void start() throws Exception {
-    JsonNode started = Host.call("start", config.numBrokers(), config.serverProperties());
+  void start(String method) throws Exception {
+    JsonNode started = Host.call("start", config.numBrokers(), config.serverProperties(), method);
     clusterId = started.get("id").asInt();
     for (JsonNode node : started.get("nodes")) ports.put(node.get("nodeId").asInt(), node.get("port").asInt());
     if (!config.features().isEmpty()) downgradeFeatures();

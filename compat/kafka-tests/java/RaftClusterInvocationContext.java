@@ -19,7 +19,7 @@ public final class RaftClusterInvocationContext implements TestTemplateInvocatio
   public List<Extension> getAdditionalExtensions() {
     OutsideCluster cluster = new OutsideCluster(config);
     return List.of(
-        (BeforeEachCallback) context -> cluster.start(),
+        (BeforeEachCallback) context -> cluster.start(context.getRequiredTestMethod().getName()),
         (AfterEachCallback) context -> cluster.stop(),
         new ClusterInstanceParameterResolver(cluster.asInstance()));
   }
