@@ -89,8 +89,13 @@ export const shareGroupHeartbeat = handler(ShareGroupHeartbeat, async (request, 
     const changes = change.persister.pendingChanges(request.groupId);
     if (!isJoining || !changes || !node.config.policies.awaitsShareState) return response;
     await waitAtMost(changes, MAX_JOIN_WAIT_MS, node.clock);
-    // The member's next heartbeat is made on its behalf. It fails if the member has been removed meanwhile.
-    return (await serve({ ...request, memberEpoch: response.memberEpoch ?? 0 }, context, change)).response;
+    // The member's next heartbeat is made on its behalf. If that fails, as when the member has been removed
+    // meanwhile, the join itself has still succeeded, and the member's own next heartbeat gets the error.
+    const next = await serve({ ...request, memberEpoch: response.memberEpoch ?? 0 }, context, change).then(
+      (served) => served.response,
+      toOutcome,
+    );
+    return next.errorCode ? response : next;
   } catch (error) {
     return toOutcome(error);
   }
