@@ -47,7 +47,7 @@ class World {
       ['share.delivery.count.limit', String(this.limit)],
       ['errors.deadletterqueue.topic.name', this.hasLetters ? 'dlq.jobs' : ''],
     ]);
-    const image = { configs: () => overrides, features: new Map([['share.version', 2]]) };
+    const image = { configs: () => overrides, featureLevel: () => 2 };
     this.context = { config, clock: this.clock, image, fail: (error) => (this.bug = error) };
     this.settings = shareSettings(this.context, 'g');
     this.load();
