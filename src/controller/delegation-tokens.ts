@@ -21,7 +21,7 @@ import { type ControllerNode, decisionHandler } from './decisions.ts';
 import type { ControllerDecision } from './state.ts';
 
 /** Any user who can log in may create tokens, so their number and their size are limited. */
-export const MAX_TOKENS = 10_000;
+const MAX_TOKENS = 10_000;
 const MAX_PRINCIPALS_LENGTH = 4096;
 const LONG_MAX = 2n ** 63n - 1n;
 

@@ -1,8 +1,12 @@
 /** What `compat/security/sasl/delegation-cases.ts` cannot ask of Kafka: time, restarts, limits and secrecy. */
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { creationOf, DENY } from '../../compat/security/acls/setup.ts';
 import { Visitor } from '../../compat/security/sasl/visitor.ts';
+import { STANDARD_AUTHORIZER } from '../../src/config/security/authorizer.ts';
 import { ManualClock } from '../../src/host/manual-clock.ts';
 import { startBroker, startCluster } from '../../src/index.ts';
+import { DelegationTokens } from '../../src/metadata/delegation-tokens.ts';
+import { CreateAcls } from '../../src/protocol/messages/create-acls.ts';
 import { CreateDelegationToken } from '../../src/protocol/messages/create-delegation-token.ts';
 import { DescribeDelegationToken } from '../../src/protocol/messages/describe-delegation-token.ts';
 import { ExpireDelegationToken } from '../../src/protocol/messages/expire-delegation-token.ts';
@@ -118,6 +122,39 @@ test('a token with too many renewers is refused, and the log says why', async ()
   const renewers = [{ principalType: 'User', principalName: 'x'.repeat(32_767) }];
   expect((await alice.call(CreateDelegationToken, 3, { renewers })).errorCode).toBe(44);
   expect(lines).toMatchObject([{ problem: expect.stringContaining('fewer renewers') }]);
+});
+
+test('a cluster at its limit of tokens refuses another until one is removed', async () => {
+  const { broker, lines } = await brokerOn({ overrides: SETTINGS });
+  const alice = await aliceAt(broker.addresses[0]);
+  const create = () => alice.call(CreateDelegationToken, 3, {});
+  const first = await create();
+  // Really creating the others would take seconds.
+  const size = vi.spyOn(DelegationTokens.prototype, 'size', 'get').mockImplementation(function (
+    this: DelegationTokens,
+  ) {
+    return this.all().length + 9998;
+  });
+  onTestFinished(() => size.mockRestore());
+  expect([(await create()).errorCode, (await create()).errorCode]).toEqual([0, 44]);
+  expect(lines).toMatchObject([{ problem: 'the cluster has 10000 tokens; expire some' }]);
+  await alice.call(ExpireDelegationToken, 2, { hmac: first.hmac, expiryTimePeriodMs: -1 });
+  expect((await create()).errorCode).toBe(0);
+});
+
+test('a Deny on CreateTokens for a user also covers an owner of another type with that name', async () => {
+  const acls = { 'authorizer.class.name': STANDARD_AUTHORIZER, 'allow.everyone.if.no.acl.found': true };
+  const { broker } = await brokerOn({ overrides: { ...SETTINGS, ...acls } });
+  const alice = await aliceAt(broker.addresses[0]);
+  const creations = [
+    creationOf('User:alice', ['CREATE_TOKENS', 'USER', '*']),
+    creationOf('User:alice', ['CREATE_TOKENS', 'USER', 'User:admin', DENY]),
+  ];
+  await alice.call(CreateAcls, 3, { creations });
+  const createFor = async (ownerPrincipalType, ownerPrincipalName) =>
+    (await alice.call(CreateDelegationToken, 3, { ownerPrincipalType, ownerPrincipalName })).errorCode;
+  expect([await createFor('User', 'admin'), await createFor('Role', 'admin')]).toEqual([65, 65]);
+  expect([await createFor('User', 'bob'), await createFor('Role', 'bob')]).toEqual([0, 0]);
 });
 
 test('neither the log, the activity nor the HTTP API shows the key, an id or an HMAC', async () => {

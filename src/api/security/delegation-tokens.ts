@@ -46,7 +46,12 @@ const createToken = handler(CreateDelegationToken, (request, context) => {
   const owner = ownerOf(request, peer.principal);
   if (!mayUseTokenRequests(peer))
     return creationError('DELEGATION_TOKEN_REQUEST_NOT_ALLOWED', owner, peer.principal);
-  if (owner !== peer.principal && accessFor(context)?.authorize('CREATE_TOKENS', 'USER', owner) === false)
+  // A token logs in as the User with its owner's name. Another type of owner must not evade a Deny on that user.
+  const others = [...new Set([owner, `User:${splitPrincipal(owner).principalName}`])].filter(
+    (each) => each !== peer.principal,
+  );
+  const access = accessFor(context);
+  if (access && !others.every((each) => access.authorize('CREATE_TOKENS', 'USER', each)))
     return creationError('DELEGATION_TOKEN_AUTHORIZATION_FAILED', owner, peer.principal);
   if (request.renewers.some(({ principalType }) => principalType !== 'User'))
     return creationError('INVALID_PRINCIPAL_TYPE', owner, peer.principal);
