@@ -6,12 +6,16 @@ import { RequestMetrics } from '../../src/http/metrics/request-metrics.ts';
 import { dispatcher } from '../../src/network/dispatch.ts';
 import { MutablePeer } from '../../src/network/peer.ts';
 import { encodeRequest, SIZE_BYTES } from '../../src/protocol/frames.ts';
+import { OffsetCommit } from '../../src/protocol/messages/offset-commit.ts';
 import { Produce } from '../../src/protocol/messages/produce.ts';
 import { UnregisterBroker } from '../../src/protocol/messages/unregister-broker.ts';
 import { buildBatch } from '../../src/protocol/records/builder.ts';
 import { startWithKit } from '../../src/testing/kit.ts';
 import { clusterKit } from '../../src/testing/nodes.ts';
 import { produceRequest, rawClient } from '../support/broker.ts';
+import { SHARE_CONFIG } from '../support/share-groups.ts';
+import { streamThread } from '../support/streams.ts';
+import { valued } from '../testing/support.ts';
 
 test('the log end offset moves on while the ISR is too small for the high watermark to follow', async () => {
   const topics = { orders: { partitions: 1, replicas: 2, config: { 'min.insync.replicas': 2 } } };
@@ -33,6 +37,34 @@ test('the log end offset moves on while the ISR is too small for the high waterm
       'ottla_high_watermark{topic="orders",partition="0"} 1',
     ]),
   );
+});
+
+test('ottla_group_lag covers share groups and Streams groups', async () => {
+  const sessions = {
+    'group.streams.session.timeout.ms': 3_600_000,
+    'group.streams.max.session.timeout.ms': 3_600_000,
+  };
+  const options = { topics: { words: 1 }, config: { ...SHARE_CONFIG, ...sessions } };
+  const { kit, underTest } = await startWithKit(readLibraryOptions(options, 'startBroker'));
+  onTestFinished(() => kit.close());
+  const member = await kit.shareConsumer('workers', { topics: ['words'] });
+  await kit.produce('words', valued('a', 'b', 'c'));
+  await member.accept((await member.take({ count: 2 }))[1]);
+  const [host, port] = kit.brokers[0].split(':');
+  const client = await rawClient({ host, port: Number(port) });
+  const generationIdOrMemberEpoch = await streamThread(client).untilAssigned();
+  const topics = [{ name: 'words', partitions: [{ partitionIndex: 0, committedOffset: 2 }] }];
+  await client.call(OffsetCommit, 9, {
+    groupId: 'app',
+    memberId: 'thread',
+    generationIdOrMemberEpoch,
+    topics,
+  });
+
+  expect(formatMetrics(await readGauges(underTest.view, undefined)).match(/^ottla_group_lag.*/gm)).toEqual([
+    'ottla_group_lag{group="app",topic="words",partition="0"} 1',
+    'ottla_group_lag{group="workers",topic="words",partition="0"} 2',
+  ]);
 });
 
 test("a request that is served only under Kafka's controllers is counted", () => {

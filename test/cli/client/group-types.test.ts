@@ -1,5 +1,7 @@
 /** Share groups and Streams groups, as the commands, the HTTP API and the test kit show them. */
 import { expect, test } from 'vitest';
+import { systemError } from '../../../src/host/errors.ts';
+import { AlterShareGroupOffsets } from '../../../src/protocol/messages/alter-share-group-offsets.ts';
 import { Fetch } from '../../../src/protocol/messages/fetch.ts';
 import { OffsetCommit } from '../../../src/protocol/messages/offset-commit.ts';
 import { send } from '../../http/support.ts';
@@ -7,6 +9,11 @@ import { SHARE_CONFIG as config } from '../../support/share-groups.ts';
 import { streamThread } from '../../support/streams.ts';
 import { failure, NOW, valued } from '../../testing/support.ts';
 import { serve } from './support.ts';
+
+const LONG_STREAMS_SESSIONS = {
+  'group.streams.session.timeout.ms': 3_600_000,
+  'group.streams.max.session.timeout.ms': 3_600_000,
+};
 
 const post = (url, path, body) =>
   send(url, path, {
@@ -77,6 +84,55 @@ ${memberId}  ottla-kit  /     jobs-0,jobs-1
   expect(await json('groups')).toEqual([]);
 });
 
+test('--watch lists share groups and Streams groups', async () => {
+  const { broker, raw, start } = await serve({
+    topics: { words: 1 },
+    config: { ...config, ...LONG_STREAMS_SESSIONS },
+    http: true,
+  });
+  const member = await broker.shareConsumer('workers', { topics: ['words'] });
+  const client = await raw();
+  const generationIdOrMemberEpoch = await streamThread(client).untilAssigned();
+  await broker.produce('words', valued('a', 'b', 'c'));
+  const [, second] = await member.take({ count: 2 });
+  await member.accept(second);
+  const topics = [{ name: 'words', partitions: [{ partitionIndex: 0, committedOffset: 2 }] }];
+  await client.call(OffsetCommit, 9, {
+    groupId: 'app',
+    memberId: 'thread',
+    generationIdOrMemberEpoch,
+    topics,
+  });
+
+  const write = (chunk, done) => done(chunk.includes('workers') ? systemError('EPIPE', 'write', '') : null);
+  const { stdout } = await start('groups --watch --json', { write }).ended;
+  expect(
+    stdout
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line)),
+  ).toMatchObject([
+    { group: 'app', type: 'streams', lag: 1 },
+    { group: 'workers', type: 'share', lag: 2 },
+  ]);
+});
+
+test.each([2n ** 63n - 1n, -(2n ** 63n)])(
+  'a share group at the start offset %s can be shown and reset',
+  async (startOffset) => {
+    const { broker, raw, json, out } = await serve({ topics: { jobs: 1 }, config, http: true });
+    await (await broker.shareConsumer('workers', { topics: ['jobs'] })).close();
+    await broker.produce('jobs', valued('a', 'b'));
+    const topics = [{ topicName: 'jobs', partitions: [{ partitionIndex: 0, startOffset }] }];
+    await (await raw()).call(AlterShareGroupOffsets, 0, { groupId: 'workers', topics });
+    expect(await out('groups describe workers')).toContain('(share) is Empty');
+    // A negative start offset counts as none, so share.auto.offset.reset applies.
+    expect(await send(broker.url, '/api/groups/describe?group=workers')).toMatchObject({ lag: 0 });
+    await post(broker.url, '/api/groups/reset', { group: 'workers', to: { shift: 1 } });
+    expect(await json('groups reset workers --topic jobs --to earliest')).toMatchObject([{ offset: 0 }]);
+  },
+);
+
 test("a share group's lag counts aborted records only if it reads them, and no markers", async () => {
   const { broker, connected, json } = await serve({ topics: { jobs: 1 }, config, http: true });
   for (const level of ['read_committed', 'read_uncommitted'])
@@ -100,13 +156,7 @@ test("a share group's lag counts aborted records only if it reads them, and no m
 });
 
 test('a Streams group shows why it is not ready, and then its tasks and its lag', async () => {
-  const { broker, raw, json, out } = await serve({
-    config: {
-      'group.streams.session.timeout.ms': 3_600_000,
-      'group.streams.max.session.timeout.ms': 3_600_000,
-    },
-    http: true,
-  });
+  const { broker, raw, json, out } = await serve({ config: LONG_STREAMS_SESSIONS, http: true });
   const client = await raw();
   const thread = streamThread(client);
   await thread.beat();
