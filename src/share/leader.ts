@@ -1,4 +1,5 @@
 import type { SharePartitionKey } from '../coordinator/share/key.ts';
+import type { StoredState } from '../coordinator/share/persister.ts';
 import type { FileRange } from '../host/disk.ts';
 import { asKafkaError, type KafkaError } from '../protocol/errors.ts';
 import type { Partition } from '../replica/partition.ts';
@@ -23,6 +24,29 @@ export const NO_DELIVERY: Delivery = { ranges: [], records: [] };
 
 function span(ranges: readonly OffsetRange[]): OffsetRange {
   return { firstOffset: ranges[0]!.firstOffset, lastOffset: ranges.at(-1)!.lastOffset };
+}
+
+/** The next delivery's count must still fit into an int16. */
+const MAX_STORED_DELIVERY_COUNT = 2 ** 15 - 2;
+
+/**
+ * Leaves out the deliveries of offsets that the log does not have. A power cut or an unclean election can take the end of
+ * a log and leave the state, which would then hide the new records at those offsets. A start offset beyond the end is
+ * kept only if nothing has been delivered from it, because a client has then altered it to that.
+ */
+function withinLog(stored: StoredState, endOffset: number): StoredState {
+  const { startOffset, stateBatches } = stored;
+  return {
+    ...stored,
+    startOffset: stateBatches.length > 0 ? Math.min(startOffset, endOffset) : startOffset,
+    stateBatches: stateBatches
+      .filter(({ firstOffset }) => firstOffset < endOffset)
+      .map((batch) => ({
+        ...batch,
+        lastOffset: Math.min(batch.lastOffset, endOffset - 1),
+        deliveryCount: Math.min(batch.deliveryCount, MAX_STORED_DELIVERY_COUNT),
+      })),
+  };
 }
 
 /**
@@ -137,8 +161,9 @@ export class SharePartitionLeader {
     const context = this.#context;
     const store = new StateStore(context, key, this.#leaderEpoch);
     try {
-      const { startOffset: storedOffset, stateBatches } = await store.read();
+      const stored = await store.read();
       if (this.isUnloaded) return;
+      const { startOffset: storedOffset, stateBatches } = withinLog(stored, this.#partition.log.endOffset);
       const { autoOffsetReset } = shareSettings(context, key.groupId);
       const startOffset =
         storedOffset >= 0

@@ -3,7 +3,6 @@ import { KafkaError } from '../protocol/errors.ts';
 import type { ShareContext } from './context.ts';
 import { SharePartitionLeader } from './leader.ts';
 import { partitionId, SessionEpoch, ShareSession, type TopicIdPartition } from './session.ts';
-import { type SharePartitionView, viewOf } from './view.ts';
 
 /** What this broker holds for one share group. */
 interface GroupEntry {
@@ -119,17 +118,8 @@ export class SharePartitionManager {
     for (const leader of this.#leaders()) leader.unload();
   }
 
-  /** Describes the loaded share partitions of one group, or of all. */
-  describe(groupId?: string): SharePartitionView[] {
-    const nowMs = this.context.clock.monotonicMs();
-    return this.#leaders(groupId).flatMap(({ key, topicName, sharePartition }) =>
-      sharePartition ? viewOf(key, topicName, sharePartition.inFlight, nowMs) : [],
-    );
-  }
-
-  #leaders(groupId?: string): SharePartitionLeader[] {
-    const groups = groupId === undefined ? [...this.#groups.values()] : [this.#groups.get(groupId)];
-    return groups.flatMap((group) => [...(group?.leaders.values() ?? [])]);
+  #leaders(): SharePartitionLeader[] {
+    return [...this.#groups.values()].flatMap(({ leaders }) => [...leaders.values()]);
   }
 
   async #onDisconnect(groupId: string, group: GroupEntry, peer: Peer): Promise<void> {

@@ -148,7 +148,7 @@ test('sessions are bounded in number, and in the unknown partitions that they ke
   await eventually(async () => expect(await open()).toBe('NONE'));
 });
 
-test('the view and the events tell of locks, archived records and letters that could not be written', async () => {
+test('the events tell of locks, archived records and letters that could not be written', async () => {
   const { broker, client, dial, lines } = await brokerOn({
     topics: { jobs: {} },
     overrides: ONE_STATE_PARTITION,
@@ -172,18 +172,6 @@ test('the view and the events tell of locks, archived records and letters that c
   manager.context.events = { shares };
   await a.acknowledge(1, 2, REJECT, RELEASE);
   await manager.advanceTime(0);
-  expect(manager.describe(GROUP)).toMatchObject([
-    {
-      topic: 'jobs',
-      startOffset: 0,
-      endOffset: 3,
-      inFlight: [
-        { firstOffset: 0, state: 'acquired', memberId: 'a', deliveryCount: 1 },
-        { firstOffset: 1, state: 'archived' },
-        { firstOffset: 2, state: 'available', deliveryCount: 1 },
-      ],
-    },
-  ]);
   await manager.advanceTime(30_000);
   expect(told).toEqual([
     ['archived', 1, 'rejected', 'dlq.jobs'],
@@ -191,8 +179,9 @@ test('the view and the events tell of locks, archived records and letters that c
     ['expired', 0, 'a'],
   ]);
   expect(JSON.stringify(lines)).toContain('without their dead letters');
+  const leader = manager.find(GROUP, { topicId, partition: 0 });
   a.client.socket.destroy();
-  await eventually(() => expect(manager.describe()).toEqual([]));
+  await eventually(() => expect(leader.isUnloaded).toBe(true));
 });
 
 test('in a cluster, letters reach another leader, and a new leader carries on from what was answered', async () => {

@@ -99,7 +99,7 @@ export function readSharePartition(
   const found = readStored(key, view);
   if (found && 'reason' in found && !live) return found;
   const stored = found && 'value' in found ? found.value : undefined;
-  const isStored = found !== undefined && stored?.startOffset !== -1n;
+  const isStored = found !== undefined && (stored?.startOffset ?? 0n) >= 0n;
 
   const settings = shareSettings(node, groupId);
   const known = live?.startOffset ?? (isStored ? Number(stored!.startOffset) : undefined);

@@ -56,7 +56,7 @@ async function listEndOffsets(
 }
 
 const hasLag = ({ errorCode, startOffset, deliveryCompleteCount }: Outcome & StateSummary): boolean =>
-  errorCode === ErrorCode.NONE && startOffset !== -1 && deliveryCompleteCount !== -1;
+  errorCode === ErrorCode.NONE && startOffset !== -1n && deliveryCompleteCount !== -1;
 
 function partitionResult(
   summary: (Outcome & StateSummary) | undefined,
@@ -73,7 +73,8 @@ function partitionResult(
       errorMessage: problem,
     };
   }
-  return { startOffset, leaderEpoch, lag: Number(end.offset) - startOffset - deliveryCompleteCount };
+  const lag = BigInt.asIntN(64, end.offset - startOffset - BigInt(deliveryCompleteCount));
+  return { startOffset, leaderEpoch, lag };
 }
 
 async function describeTopic(

@@ -1,6 +1,7 @@
 import type { Clock } from '../../host/clock.ts';
 import type { MetadataImage } from '../../metadata/image.ts';
 import { type ChannelLookup, ignoreUnreachable } from '../../network/channel.ts';
+import { MAX_STRING_BYTES } from '../../protocol/codec/reader.ts';
 import type { Api, Init } from '../../protocol/codec/schema.ts';
 import { ErrorCode } from '../../protocol/errors.ts';
 import { DeleteShareGroupState } from '../../protocol/messages/delete-share-group-state.ts';
@@ -27,13 +28,17 @@ export interface StoredState {
   readonly stateBatches: StateBatch[];
 }
 
-export interface StateSummary extends Omit<StoredState, 'stateBatches'> {
+export interface StateSummary {
+  readonly stateEpoch: number;
+  /** A client may have altered it to any int64. */
+  readonly startOffset: bigint;
   readonly leaderEpoch: number;
   /** The number of records from the start offset on that are accepted or archived. It is -1 if that is unknown. */
   readonly deliveryCompleteCount: number;
 }
 
-export interface StateWrite extends StateSummary {
+export interface StateWrite extends Omit<StateSummary, 'startOffset'> {
+  readonly startOffset: number;
   readonly stateBatches: readonly StateBatch[];
 }
 
@@ -76,6 +81,11 @@ const COORDINATOR_MOVED: readonly number[] = [
 const UNREACHABLE: Outcome = {
   errorCode: ErrorCode.COORDINATOR_NOT_AVAILABLE,
   errorMessage: 'The share coordinator could not be reached.',
+};
+/** An id that fitted into a client's request grows when its invalid UTF-8 is replaced. */
+const ID_TOO_LONG: Outcome = {
+  errorCode: ErrorCode.INVALID_GROUP_ID,
+  errorMessage: `The group id is longer than ${MAX_STRING_BYTES} bytes. Use a shorter one.`,
 };
 
 /**
@@ -121,8 +131,7 @@ export class Persister {
 
   async readSummary(key: SharePartitionKey): Promise<Outcome & StateSummary> {
     const result = await this.#call(ReadShareGroupStateSummary, key, {});
-    const defaults = { stateEpoch: 0, leaderEpoch: 0, deliveryCompleteCount: -1 };
-    return { ...defaults, ...result, startOffset: Number(result.startOffset ?? -1) };
+    return { stateEpoch: 0, leaderEpoch: 0, startOffset: -1n, deliveryCompleteCount: -1, ...result };
   }
 
   delete(key: SharePartitionKey): Promise<Outcome> {
@@ -174,8 +183,9 @@ export class Persister {
 
   async #attempt(api: AnyApi, key: SharePartitionKey, data: object): Promise<Outcome> {
     const { image } = this.#options;
+    if (Buffer.byteLength(key.groupId) > MAX_STRING_BYTES) return ID_TOO_LONG;
     const text = shareKeyText(key);
-    if (!image.topic(SHARE_STATE_TOPIC)) await this.#createTopic(text);
+    if (!image.topic(SHARE_STATE_TOPIC)) await this.#createTopic(key);
     const states = image.topic(SHARE_STATE_TOPIC)?.partitions;
     const leader = states?.[coordinatorPartitionFor(text, states.length)]?.leader;
     if (leader === undefined) return UNREACHABLE;
@@ -214,8 +224,9 @@ export class Persister {
     return results;
   }
 
-  /** Asks this broker for a coordinator, which makes it create the topic. */
-  #createTopic(keyText: string): Promise<unknown> | undefined {
+  /** Asks this broker for a coordinator, which makes it create the topic. Not every group id fits into that request. */
+  #createTopic(key: SharePartitionKey): Promise<unknown> | undefined {
+    const keyText = shareKeyText({ ...key, groupId: 'any' });
     const { nodeId, channelTo } = this.#options;
     return (this.#creatingTopic ??= channelTo(nodeId)
       ?.call(FindCoordinator, { keyType: SHARE_KEY_TYPE, coordinatorKeys: [keyText] })

@@ -110,12 +110,16 @@ export async function initialize(
   return outcomes;
 }
 
+/** A group whose epoch began above this could soon overflow an int32. Its state stays fenced until it is deleted. */
+const MAX_ADOPTED_EPOCH = 2 ** 30;
+
 /** A power cut can take the group's last records and leave its state, whose epoch then fences the group's own. */
 async function catchUpWithStateEpochs(context: ChangeContext, keys: SharePartitionKey[]): Promise<void> {
   const summaries = await Promise.all(keys.map((key) => context.persister.readSummary(key)));
   const epoch = summaries.reduce((max, { stateEpoch }) => Math.max(max, stateEpoch), 0);
   await editGroup(context, (draft) => {
-    if (epoch > draft.group.groupEpoch) draft.setGroupEpoch(epoch, draft.group.metadataHash);
+    if (epoch > draft.group.groupEpoch && epoch <= MAX_ADOPTED_EPOCH)
+      draft.setGroupEpoch(epoch, draft.group.metadataHash);
   });
 }
 
@@ -157,7 +161,7 @@ export async function restoreMissingState(context: ChangeContext): Promise<void>
   if (!group) return;
   const restorations = keysOf(groupId, group.stored.statePartitions.initialized).map(async (key) => {
     const summary = await persister.readSummary(key);
-    if (summary.errorCode || summary.stateEpoch > 0 || summary.startOffset !== -1) return summary;
+    if (summary.errorCode || summary.stateEpoch > 0 || summary.startOffset !== -1n) return summary;
     logger.warn(
       { group: groupId, topic: context.image.topicById(key.topicId)?.name, partition: key.partition },
       'The state of a share group is missing, so the partition starts again by share.auto.offset.reset',
