@@ -2,9 +2,11 @@
 import { expect, test } from 'vitest';
 import { fullTest } from '../harness/full.ts';
 import { EXCEPTIONS, explainMismatch, STOPS } from './differences.ts';
-import { runSuite } from './suite.ts';
 
 const TEST_COUNT = 224;
+
+/** The suite imports all of Ottla's source, which a run that skips it should not pay for. */
+const runSuite = async (options) => (await import('./suite.ts')).runSuite(options);
 
 const entryOf = (name) => name.replace(/\$\w+/, '');
 
