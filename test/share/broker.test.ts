@@ -1,13 +1,15 @@
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { ACCEPT, errorIn, REJECT, RELEASE, RENEW } from '../../compat/scenarios/share-fetch/queue.ts';
 import { quotaEntry } from '../../compat/scenarios/support/quotas.ts';
 import { AlterClientQuotas } from '../../src/protocol/messages/alter-client-quotas.ts';
 import { CreateTopics } from '../../src/protocol/messages/create-topics.ts';
+import { DescribeConfigs } from '../../src/protocol/messages/describe-configs.ts';
 import { WriteShareGroupState } from '../../src/protocol/messages/write-share-group-state.ts';
 import { clusterOn, dialNode, metadataFrom } from '../cluster/kit-support.ts';
 import { brokerOn } from '../support/broker.ts';
 import { eventually } from '../support/eventually.ts';
-import { batchOf } from '../support/fixtures.ts';
+import { batchOf, writeFiles } from '../support/fixtures.ts';
 import { kitOn, PATIENT, valued } from '../testing/support.ts';
 import { GROUP, initializeQueue, ONE_STATE_PARTITION, sessionOn } from './support.ts';
 
@@ -146,6 +148,36 @@ test('sessions are bounded in number, and in the unknown partitions that they ke
   expect(await open()).toBe('SHARE_SESSION_LIMIT_REACHED');
   a.client.socket.destroy();
   await eventually(async () => expect(await open()).toBe('NONE'));
+});
+
+test('a directory that is adopted without its metadata log keeps its share state, and never compacts it', async () => {
+  const { broker, client, disk, root } = await brokerOn({
+    topics: { jobs: {} },
+    overrides: ONE_STATE_PARTITION,
+  });
+  const topicId = await initializeQueue(client);
+  await client.produce('jobs', batchOf(['a', 'b', 'c']));
+  const before = sessionOn(client, topicId);
+  await before.take();
+  expect([await before.acknowledge(0, 0, RELEASE), await before.acknowledge(1, 2, ACCEPT)]).toEqual([
+    'NONE',
+    'NONE',
+  ]);
+  await broker.close();
+  await disk.removeTree(join(root, '__cluster_metadata-0'));
+  writeFiles(disk, {
+    [join(root, 'meta.properties')]: `version=0\nbroker.id=1\ncluster.id=${broker.node.clusterId}\n`,
+  });
+
+  const adopted = await brokerOn({ disk });
+  const configurationKeys = ['cleanup.policy', 'retention.ms'];
+  const resources = [{ resourceType: 2, resourceName: '__share_group_state', configurationKeys }];
+  const { results } = await adopted.client.call(DescribeConfigs, 4, { resources });
+  expect(Object.fromEntries(results[0].configs.map(({ name, value }) => [name, value]))).toEqual({
+    'cleanup.policy': 'delete',
+    'retention.ms': '-1',
+  });
+  expect(await sessionOn(adopted.client, topicId).take()).toEqual(['0-0#2']);
 });
 
 test('the events tell of locks, archived records and letters that could not be written', async () => {
