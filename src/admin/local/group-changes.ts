@@ -15,6 +15,7 @@ import { describeGroup, findCoordinator, groupCoordinator, requireGroupCoordinat
 import { resolvePosition, selectPartitions } from './positions.ts';
 import { callNode, throwIfRefused } from './requests.ts';
 import { readSharePartition, readShareSettings, shareTopics } from './share-progress.ts';
+import { repartitionTopics } from './streams-status.ts';
 import { requireTopic } from './topics.ts';
 
 /** The last version of OffsetCommit that names topics by name. */
@@ -56,7 +57,11 @@ function currentOffset(group: string, topic: Topic, index: number, view: View): 
 
 function topicsWithOffsets(group: string, view: View): string[] {
   if (isShareGroup(group, view)) return shareTopics(group, view).map(({ name }) => name);
-  return [...committedTopics(group, view)].filter((name) => view.image.topic(name));
+  // The application writes its repartition topics anew from its sources, so a reset of both would process each record twice.
+  const repartitioned = repartitionTopics(group, view);
+  return [...committedTopics(group, view)].filter(
+    (name) => view.image.topic(name) && !repartitioned.has(name),
+  );
 }
 
 /** Computes the new offsets of a reset, and commits nothing. Throws UserError. */

@@ -14,3 +14,14 @@ export function whyNotReady(groupId: string, view: View): string | null {
       : [status];
   return escapeControls(sentences.map((each) => each.replace(/\.?$/, '.')).join(' '));
 }
+
+/** Returns the repartition topics of a Streams group. A group of another type has none. */
+export function repartitionTopics(groupId: string, view: View): Set<string> {
+  const group = view.stateMachineFor(groupId)?.get(groupId);
+  const topology = group?.type === 'streams' ? (group as StreamsGroup).stored.topology : undefined;
+  return new Set(
+    [...(topology?.subtopologies.values() ?? [])].flatMap((each) =>
+      each.repartitionSourceTopics.map(({ name }) => name),
+    ),
+  );
+}

@@ -1,4 +1,4 @@
-/** Changes a topic's settings and its number of partitions over the wire. */
+/** Changes a topic's settings and its number of partitions, or a group's settings, over the wire. */
 import type { ClusterClient } from '../../client/cluster-client.ts';
 import { BROKER_TIMEOUT_MS } from '../../client/connection.ts';
 import { ClientError, onlyEntry, throwIfError } from '../../client/errors.ts';
@@ -14,15 +14,16 @@ import {
   waitForBrokers,
 } from './topics.ts';
 
+const GROUP_RESOURCE = 32;
 const Operation = { SET: 0, DELETE: 1 } as const;
 
 /** The new value of each setting. Null removes a setting from the topic, which then takes the broker's value. */
 export type SettingChanges = ReadonlyMap<string, string | null>;
 
-/** Applies all the changes or none, and waits until the brokers show them. */
-export async function alterSettings(
+function sendChanges(
   cluster: ClusterClient,
-  topic: string,
+  action: string,
+  resource: { resourceType: number; resourceName: string },
   changes: SettingChanges,
 ): Promise<void> {
   const configs = [...changes].map(([name, value]) => ({
@@ -30,11 +31,35 @@ export async function alterSettings(
     value,
     configOperation: value === null ? Operation.DELETE : Operation.SET,
   }));
-  const resources = [{ resourceType: TOPIC_RESOURCE, resourceName: topic, configs }];
-  await cluster.withRetries(async () => {
+  const resources = [{ ...resource, configs }];
+  return cluster.withRetries(async () => {
     const { responses } = await (await cluster.controller()).call(IncrementalAlterConfigs, { resources });
-    throwIfError(`alter topic ${topic}`, onlyEntry(responses));
+    throwIfError(action, onlyEntry(responses));
   });
+}
+
+/** Applies all the changes or none. The group need not exist, and is not created. */
+export function alterGroup(cluster: ClusterClient, group: string, changes: SettingChanges): Promise<void> {
+  return sendChanges(
+    cluster,
+    `alter group ${quote(group)}`,
+    { resourceType: GROUP_RESOURCE, resourceName: group },
+    changes,
+  );
+}
+
+/** Applies all the changes or none, and waits until the brokers show them. */
+export async function alterSettings(
+  cluster: ClusterClient,
+  topic: string,
+  changes: SettingChanges,
+): Promise<void> {
+  await sendChanges(
+    cluster,
+    `alter topic ${topic}`,
+    { resourceType: TOPIC_RESOURCE, resourceName: topic },
+    changes,
+  );
   // A broker shows a value as it has parsed it, so `1.0` stands for `1`, and `a,b` for `a, b`.
   const parsed = (text: string | null | undefined): unknown =>
     text && (Number.isNaN(Number(text)) ? text.toLowerCase().replaceAll(' ', '') : Number(text));
@@ -42,7 +67,7 @@ export async function alterSettings(
     const shown = await topicConfigsOn(broker, topic);
     const own = ownSettings(shown);
     return (
-      shown.length === 0 || configs.every(({ name, value }) => parsed(own[name] ?? null) === parsed(value))
+      shown.length === 0 || [...changes].every(([name, value]) => parsed(own[name] ?? null) === parsed(value))
     );
   });
 }

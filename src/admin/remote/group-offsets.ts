@@ -98,7 +98,10 @@ export async function resetOffsets(
   if (found?.members.length) throw groupHasMembersError(group, 'reset');
   const isShare = found?.type === 'share';
   const offsets = await (isShare ? fetchStartOffsets : fetchCommittedOffsets)(cluster, group);
-  const topics = [...new Set(reset.topics ?? offsets.keys())].sort(compareNames);
+  // The application writes its repartition topics anew from its sources, so a reset of both would process each record twice.
+  const repartitioned = new Set(found?.topology?.flatMap((each) => each.repartitionSourceTopics));
+  const sources = [...offsets.keys()].filter((name) => !repartitioned.has(name));
+  const topics = [...new Set(reset.topics ?? sources)].sort(compareNames);
   if (topics.length === 0)
     throw new ClientError('group-has-no-offsets', `Group ${quote(group)} has no offsets`);
 

@@ -23,7 +23,8 @@ const ADVICE: Readonly<Record<ClientErrorKind, string | null>> = {
   'rejected-without-tls': `${CHECK_BROKER}, and if it has TLS, add --tls or --ca-file`,
   'rejected-without-certificate': `${CHECK_BROKER}, and if it requires one, ${GIVE_CERTIFICATE}`,
   'rejected-with-certificate': `${CHECK_BROKER}, and if it requires a client certificate, ${CHECK_ISSUER}`,
-  'rejected-without-login': 'if it asks for a login, add --user or --command-config',
+  'rejected-without-login':
+    'if it asks for a login, add --user, or a SASL security.protocol in --command-config',
   'rejected-with-login': SEE_LOG,
   'reauthentication-failed': 'check that the password or the token is still valid',
 

@@ -208,3 +208,8 @@ export function positionParser(flag: string): (text: string) => Position {
     );
   };
 }
+
+export const addSettingName = (name: string, names: string[] = []): string[] => [
+  ...names,
+  requireProtocolString('--delete-config', name),
+];

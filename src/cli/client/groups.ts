@@ -1,10 +1,14 @@
+import { alterGroup } from '../../admin/remote/alter-topic.ts';
 import { summarizeGroups } from '../../admin/remote/group-summaries.ts';
 import { resetOffsets } from '../../admin/remote/group-offsets.ts';
 import { deleteGroup, evictMembers, describeGroup, unknownGroupError } from '../../admin/remote/groups.ts';
 import type { Position } from '../../admin/position.ts';
-import { count, quote } from '../../host/wording.ts';
+import { badSetting } from '../../config/errors.ts';
+import { GROUP_SETTINGS } from '../../config/tables/group.ts';
+import { closestName, count, quote } from '../../host/wording.ts';
 import { describeReport } from './group-report.ts';
 import type { Session } from './session.ts';
+import { printChanges, settingChanges, type SettingFlags } from './setting-changes.ts';
 import { countCell, formatTable, printResult, printRows, printTable } from './table.ts';
 import { type GroupsReport, printReport, watch, WATCH_BUDGET_BYTES } from './watch.ts';
 
@@ -43,6 +47,24 @@ export async function reset(session: Session<ResetFlags>, group: string): Promis
   const changes = await resetOffsets(cluster, group, { ...flags, topics: flags.topic });
   printRows(session, ['topic', 'partition', 'previous', 'offset'], changes);
   if (flags.dryRun && !flags.json) output.line('This was a dry run, and nothing has changed.');
+}
+
+export async function alter(session: Session<SettingFlags>, group: string): Promise<void> {
+  const { cluster, output, flags } = session;
+  const changes = settingChanges(flags);
+  if (changes.size === 0)
+    throw badSetting('Nothing to alter; give --config name=value or --delete-config name.');
+  // A broker accepts the removal of a misspelt setting, and the user would believe that it has worked.
+  const unknown = flags.deleteConfig?.find((name) => !Object.hasOwn(GROUP_SETTINGS, name));
+  if (unknown !== undefined) {
+    const closest = closestName(unknown, Object.keys(GROUP_SETTINGS));
+    throw badSetting(
+      `A group has no setting ${quote(unknown)}; ${closest ? `did you mean ${closest}?` : 'check its name.'}`,
+    );
+  }
+  await alterGroup(cluster, group, changes);
+  if (flags.json) output.line(JSON.stringify({ group, changes: Object.fromEntries(changes) }));
+  else printChanges(session, `group ${quote(group)}`, changes);
 }
 
 export async function evict(session: Session, group: string): Promise<void> {

@@ -1,4 +1,4 @@
-import { alterTopic, type SettingChanges } from '../../admin/remote/alter-topic.ts';
+import { alterTopic } from '../../admin/remote/alter-topic.ts';
 import { countRecords, countTotals, sumCounts } from '../../admin/remote/counts.ts';
 import {
   createTopic,
@@ -10,14 +10,12 @@ import {
   ownSettings,
 } from '../../admin/remote/topics.ts';
 import { badSetting } from '../../config/errors.ts';
-import { count, escapeControls, quote } from '../../host/wording.ts';
-import type { NameValuePair } from './flags.ts';
+import { count, escapeControls } from '../../host/wording.ts';
 import type { Session } from './session.ts';
+import { printChanges, settingChanges, type SettingFlags } from './setting-changes.ts';
 import { countCell, printResult, printTable } from './table.ts';
 
-interface AlterFlags {
-  config?: NameValuePair[];
-  deleteConfig?: string[];
+interface AlterFlags extends SettingFlags {
   partitions?: number;
 }
 
@@ -59,15 +57,6 @@ export async function describe(session: Session, topic: string): Promise<void> {
   );
 }
 
-function settingChanges({ config = [], deleteConfig = [] }: AlterFlags): SettingChanges {
-  const changes = new Map<string, string | null>();
-  for (const [name, value] of [...config, ...deleteConfig.map((each) => [each, null] as const)]) {
-    if (changes.has(name)) throw badSetting(`The setting ${quote(name)} is named twice; keep one.`);
-    changes.set(name, value);
-  }
-  return changes;
-}
-
 export async function alter(session: Session<AlterFlags>, topic: string): Promise<void> {
   const { cluster, output, flags } = session;
   const changes = settingChanges(flags);
@@ -79,10 +68,7 @@ export async function alter(session: Session<AlterFlags>, topic: string): Promis
   const partitions = flags.partitions ?? before;
   const config = ownSettings(await describeTopicConfigs(cluster, topic));
   if (flags.json) return output.line(JSON.stringify({ topic, partitions, config }));
-  for (const [name, value] of changes)
-    output.line(
-      escapeControls(value === null ? `Removed ${name} from ${topic}.` : `Set ${name}=${value} on ${topic}.`),
-    );
+  printChanges(session, topic, changes);
   if (flags.partitions === undefined) return;
   const moves =
     partitions > before ? ' New records of a key may go to another partition than its old ones.' : '';

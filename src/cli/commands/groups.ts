@@ -1,9 +1,11 @@
 import type { Command } from 'commander';
 import { badSetting } from '../../config/errors.ts';
 import {
+  addSettingName,
   requireProtocolString,
   clientCommand,
   listCommand,
+  nameValueParser,
   parsePartition,
   parseTopic,
   positionParser,
@@ -20,6 +22,7 @@ Examples:
   ottla groups describe billing --json | jq .lag
   ottla groups reset billing --to earliest     make the group read everything again
   ottla groups reset billing --to 2h --topic orders --dry-run
+  ottla groups alter workers --config share.auto.offset.reset=earliest
   ottla groups evict billing                   stop waiting for a consumer that was killed
   ottla groups delete billing`;
 
@@ -66,6 +69,21 @@ export function groupsCommand(streams: Streams): Command {
     .option('--dry-run', 'show the new offsets without committing them')
     .addHelpText('after', POSITIONS_HELP)
     .action(adminAction(streams, async () => (await load()).reset));
+  groups
+    .command('alter')
+    .description("change a group's settings, also before the group exists")
+    .argument('<group>', 'the group id', parseGroup)
+    .option(
+      '--config <name=value>',
+      "set one of Kafka's group settings; repeatable",
+      nameValueParser('--config', 'share.auto.offset.reset=earliest'),
+    )
+    .option(
+      '--delete-config <name>',
+      'remove a setting, so that its default applies; repeatable',
+      addSettingName,
+    )
+    .action(adminAction(streams, async () => (await load()).alter));
   groups
     .command('delete')
     .description('delete a group that has no members, with its committed offsets')

@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
 import {
+  addSettingName,
   clientCommand,
   listCommand,
   MAX_INT32,
   nameValueParser,
   parseTopic,
-  requireProtocolString,
   wholeNumberParser,
 } from '../client/flags.ts';
 import { adminAction } from '../client/session.ts';
@@ -23,11 +23,6 @@ Examples:
   ottla topics delete orders`;
 
 const load = (): Promise<typeof import('../client/topics.ts')> => import('../client/topics.ts');
-
-const addSettingName = (name: string, names: string[] = []): string[] => [
-  ...names,
-  requireProtocolString('--delete-config', name),
-];
 
 export function topicsCommand(streams: Streams): Command {
   const topics = clientCommand('topics')
