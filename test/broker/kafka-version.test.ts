@@ -51,6 +51,10 @@ test.each([
   [4, '4.0'],
   [3.0, '3.0'],
   ['4.4.0', '4.4'],
+  ['kafka_2.13-3.6.1', '3.6'],
+  ['3.6.2-debian-12-r3', '3.6'],
+  ['3.6-IV2', '3.6'],
+  ['3.7.x.kraft', '3.7'],
 ])('the version %j is read as %s', (given, version) => {
   expect(parseKafkaVersion('It', given)).toBe(version);
 });
@@ -61,7 +65,10 @@ test.each([
   [4.5, /cannot be "4.5"/],
   ['', /cannot be ""/],
   ['latest', /cannot be "latest"/],
-  ['7.6.0', /For Confluent Platform/],
+  ['3.x', /cannot be "3.x"/],
+  ['3.6-3.9', /cannot be "3.6-3.9"/],
+  ['7.4.1-ccs', /For Confluent Platform 7.4, use 3.4/],
+  ['6.2.0', /For Confluent Platform 6.2, use 2.8/],
   [true, /is a boolean; pass a release of Kafka/],
 ])('the version %j is refused', async (kafkaVersion, message) => {
   await expect(startBroker({ kafkaVersion })).rejects.toThrow(message);
