@@ -33,9 +33,15 @@ export function createClient(nodeId: number, fields: Partial<ClientFields>): Cli
   return { source, nodeId, connectionId, clientId, principal, software, softwareVersion, address, bytes };
 }
 
+const OWN_SUBJECTS = {
+  kit: 'The test kit or the HTTP API',
+  start: "The broker's start",
+  broker: "The broker's dead-letter writer",
+};
+
 /** Names the client as the subject of a sentence, such as `Client "billing"`. */
 export function clientSubject({ source, clientId, address }: Client): string {
-  if (source !== 'client') return source === 'kit' ? 'The test kit or the HTTP API' : "The broker's start";
+  if (source !== 'client') return OWN_SUBJECTS[source];
   if (clientId) return `Client ${quote(clientId)}`;
   return address ? `A client at ${address}` : 'A client';
 }

@@ -75,7 +75,7 @@ export function summarizeErrors(errors: readonly ResponseError[], failed: Failed
       topics: [],
       group: found.group && clipName(found.group),
       isInjected,
-      isRoutine: !isInjected && isRoutine(error, failed.api, failed.hasCreatedTopic),
+      isRoutine: !isInjected && isRoutine(error, { ...failed, ...found }, failed.hasCreatedTopic),
       isLogged: !isInjected && (detail !== undefined || error.endsWith('_AUTHORIZATION_FAILED')),
     };
     if (failures.size < MAX_FAILURES) failures.set(key, failure);

@@ -23,6 +23,16 @@ import { type Recording, RequestRecorder } from './request-recorder.ts';
 import type { TopicOrigins } from './topics.ts';
 import type { Writers } from './writers.ts';
 
+/**
+ * Dead letters arrive on the same channels as the kit's records, so their first header tells them apart. A letter that the kit
+ * sends back to the topic which it came from is the kit's record.
+ */
+function holdsDeadLetters(batch: RecordBatch, { name }: Topic): boolean {
+  const [first] = batch.records();
+  const header = first?.headers[0];
+  return header?.key === '__dlq.errors.topic' && String(header.value) !== name;
+}
+
 /** The parts of an `Activity` that the recorders of all its nodes share. */
 export interface SharedRecording extends Recording {
   readonly recorders: WeakMap<Peer, RequestRecorder>;
@@ -69,6 +79,7 @@ export class NodeRecorder implements BrokerEvents {
   readonly #nodeId: number;
   readonly #start: Client;
   readonly #kit: Client;
+  readonly #broker: Client;
 
   constructor(shared: SharedRecording, nodeId: number) {
     this.groups = shared.groups;
@@ -77,6 +88,7 @@ export class NodeRecorder implements BrokerEvents {
     this.#nodeId = nodeId;
     this.#start = createClient(nodeId, { source: 'start' });
     this.#kit = createClient(nodeId, { source: 'kit' });
+    this.#broker = createClient(nodeId, { source: 'broker' });
   }
 
   httpAddress(): HttpAddress | undefined {
@@ -153,10 +165,11 @@ export class NodeRecorder implements BrokerEvents {
     const { latest, recorders, writers, clock, clues } = this.#shared;
     const { baseOffset, endOffset, isRetry } = result;
     const recorder = latest?.peer === peer ? latest : recorders.get(peer);
-    const client = recorder?.connection.client ?? this.#ownClient;
+    const client =
+      recorder?.connection.client ?? (holdsDeadLetters(batch, topic) ? this.#broker : this.#ownClient);
     const nowMs = recorder?.arrivedAt ?? clock.nowMs();
     if (recorder) recorder.onAppend(topic, partition.index, batch, result);
-    else if (client === this.#kit) this.#addKitProduce(topic, batch, nowMs);
+    else if (client !== this.#start) this.#addOwnProduce(client, topic, batch, nowMs);
     if (!isRetry) writers.add(client, topic, partition, baseOffset, endOffset, nowMs);
     clues.produces.onWrite(topic);
   }
@@ -190,8 +203,8 @@ export class NodeRecorder implements BrokerEvents {
     return this.#shared.isStarting ? this.#start : this.#kit;
   }
 
-  #addKitProduce({ name }: Topic, batch: RecordBatch, nowMs: number): void {
-    const entry = new StoredEntry(this.#kit);
+  #addOwnProduce(client: Client, { name }: Topic, batch: RecordBatch, nowMs: number): void {
+    const entry = new StoredEntry(client);
     entry.time = nowMs;
     entry.api = 'Produce';
     entry.topics = [name];

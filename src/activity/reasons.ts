@@ -36,6 +36,18 @@ function missingAcl({ denials, topic, group, principal }: ErrorContext, kind: st
   return `${quote(principal)} needs an ACL that allows ${denial.operation} on ${resource}, but ${denial.reason}`;
 }
 
+function groupType({ node, group, request }: ErrorContext): string | undefined {
+  const id = group ?? request.groupId;
+  return typeof id === 'string' ? node.groups.stateMachineFor(id)?.get(id)?.type : undefined;
+}
+
+function inconsistentProtocol(context: ErrorContext): string {
+  const type = groupType(context);
+  return type === 'share' || type === 'streams'
+    ? `the group with this id is a ${type} group, which a classic consumer cannot join`
+    : "the member has no assignor in common with the group's other members, or has another protocol type";
+}
+
 function unknownTopic({ topic, partition, api, request, node }: ErrorContext): string {
   const existing = topic === undefined ? undefined : node.image.topic(topic);
   if (existing && partition !== undefined && !existing.partitions[partition])
@@ -120,8 +132,7 @@ const REASONS: Partial<Record<ErrorName, Reason>> = {
   STALE_MEMBER_EPOCH: "the member's epoch has risen since the client sent the request",
   FENCED_MEMBER_EPOCH: "the member's epoch is not the current one, so it must join again",
   FENCED_INSTANCE_ID: 'another member has joined with the same group.instance.id',
-  INCONSISTENT_GROUP_PROTOCOL:
-    "the member has no assignor in common with the group's other members, or has another protocol type",
+  INCONSISTENT_GROUP_PROTOCOL: inconsistentProtocol,
   INVALID_SESSION_TIMEOUT: invalidSessionTimeout,
   INVALID_GROUP_ID: 'the group id is empty',
   GROUP_ID_NOT_FOUND: 'the group does not exist',
@@ -192,10 +203,12 @@ const ROUTINE_ERRORS: ReadonlySet<ErrorName> = new Set([
 ]);
 
 /** `hasCreatedTopic` tells whether the request auto-created a topic, which Kafka answers with an error at first. */
-export function isRoutine(error: ErrorName, api: string, hasCreatedTopic: boolean): boolean {
+export function isRoutine(error: ErrorName, context: ErrorContext, hasCreatedTopic: boolean): boolean {
+  const { api } = context;
   if (error === 'UNSUPPORTED_VERSION') return api === 'ApiVersions';
-  // Admin clients find a group's type by describing it as one type after another, and last as a classic group.
-  if (error === 'GROUP_ID_NOT_FOUND') return api.endsWith('GroupDescribe');
+  // Admin clients find a group's type by describing it as one type after another.
+  if (error === 'GROUP_ID_NOT_FOUND')
+    return api.endsWith('GroupDescribe') || (api === 'DescribeGroups' && groupType(context) !== undefined);
   if (error === 'COORDINATOR_NOT_AVAILABLE') return api === 'FindCoordinator';
   if (error === 'UNKNOWN_TOPIC_OR_PARTITION' || error === 'LEADER_NOT_AVAILABLE') return hasCreatedTopic;
   return ROUTINE_ERRORS.has(error);

@@ -98,8 +98,8 @@ export interface ConnectionDescription {
 
 /** The client that wrote a run of consecutive offsets in a partition. */
 export interface RecordWriter {
-  /** `kit` stands for the test kit and the HTTP API, and `start` for a seed at the start. They have no client id. */
-  source: 'client' | 'kit' | 'start';
+  /** `kit` stands for the test kit and the HTTP API, and `start` for a seed at the start, and `broker` for dead letters. */
+  source: 'client' | 'kit' | 'start' | 'broker';
   clientId: string | null;
   connectionId: number | null;
   principal: string | null;

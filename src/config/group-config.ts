@@ -3,6 +3,7 @@ import type { BrokerConfig } from './broker-config.ts';
 import { brokerDefinition } from './broker-settings.ts';
 import { type Definition, lookUp } from './definition.ts';
 import { ConfigSource, type DescribedSetting, type Synonym } from './described-setting.ts';
+import { whereSettingBelongs } from './misplaced.ts';
 import { GROUP_SETTINGS } from './tables/group.ts';
 import { renderValue, splitList, unmetExpectation } from './values.ts';
 import { closestName, quote } from '../host/wording.ts';
@@ -26,6 +27,9 @@ function inheritedText(broker: BrokerConfig, name: string, { defaultText }: Defi
   return name === ASSIGNOR ? (splitList(text ?? '')[0] ?? null) : text;
 }
 
+const limitName = (name: string, bound: string): string =>
+  `group.${name.replace(/\.(num\.)?/, `.${bound}.`)}`;
+
 /**
  * Adds the limits that the broker's settings put on a group setting. For example, `consumer.session.timeout.ms` must
  * lie between `group.consumer.min.session.timeout.ms` and `group.consumer.max.session.timeout.ms`.
@@ -33,9 +37,7 @@ function inheritedText(broker: BrokerConfig, name: string, { defaultText }: Defi
 function withBrokerLimits(broker: BrokerConfig, name: string, definition: Definition): Definition {
   if (name === ASSIGNOR)
     return { ...definition, choices: splitList(broker.text('group.streams.assignors') ?? '') };
-  const [min, max] = ['min', 'max'].map((bound) =>
-    broker.text(`group.${name.replace(/\.(num\.)?/, `.${bound}.`)}`),
-  );
+  const [min, max] = ['min', 'max'].map((bound) => broker.text(limitName(name, bound)));
   return { ...definition, ...(min && { min: Number(min) }), ...(max && { max: Number(max) }) };
 }
 
@@ -53,17 +55,26 @@ function specialExpectation(name: string, text: string): string | undefined {
   return undefined;
 }
 
+function unknownGroupSetting(name: string): string {
+  const known = Object.keys(GROUP_SETTINGS);
+  // People often type a client's name for a setting, such as auto.offset.reset, or the broker's, which starts with "group.".
+  const prefixed = known.filter((each) => each.replace(/^\w+\./, '') === name).join(' or ');
+  const suggestion = prefixed || closestName(name.replace(/^group\./, ''), known);
+  const fix = suggestion ? `did you mean ${suggestion}?` : whereSettingBelongs(name);
+  return `No group setting is named ${quote(name)}; ${fix ?? 'remove it.'}`;
+}
+
 /** Returns a message with the cause and the fix if a group cannot have these settings, and undefined if it can. */
 export function groupConfigProblem(broker: BrokerConfig, overrides: Overrides): string | undefined {
   for (const [name, text] of overrides) {
     const definition = lookUp(GROUP_SETTINGS, name);
-    if (!definition) {
-      const suggestion = closestName(name.replace(/^group\./, ''), Object.keys(GROUP_SETTINGS));
-      return `No group setting is named ${quote(name)}; ${suggestion ? `did you mean ${suggestion}?` : 'remove it.'}`;
-    }
-    const expected =
-      unmetExpectation(withBrokerLimits(broker, name, definition), text) ?? specialExpectation(name, text);
-    if (expected !== undefined) return `${name} cannot be ${quote(text)}; use ${expected}.`;
+    if (!definition) return unknownGroupSetting(name);
+    const limited = withBrokerLimits(broker, name, definition);
+    const expected = unmetExpectation(limited, text) ?? specialExpectation(name, text);
+    if (expected === undefined) continue;
+    const maxName = limitName(name, 'max');
+    const isAboveMax = brokerDefinition(maxName) && Number(text) > Number(limited.max);
+    return `${name} cannot be ${quote(text)}; use ${expected}${isAboveMax ? `, or raise the broker's ${maxName}` : ''}.`;
   }
   for (const kind of ['consumer', 'share', 'streams']) {
     const names = [`${kind}.session.timeout.ms`, `${kind}.heartbeat.interval.ms`];

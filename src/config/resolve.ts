@@ -10,6 +10,7 @@ import {
   stripListenerPrefix,
 } from './broker-settings.ts';
 import { checkLocalCluster } from './cluster.ts';
+import { whereSettingBelongs } from './misplaced.ts';
 import { environmentClusterId, environmentSettings } from './environment.ts';
 import type { ConfigInput } from './input.ts';
 import { formatAddress, resolveListeners } from './listeners.ts';
@@ -48,7 +49,8 @@ export function gatherSettings(
   const settings = new Settings();
   const describeUnknown = (name: string): string => {
     const suggestion = suggestBrokerSetting(name);
-    return `${quote(name)}; ${suggestion === undefined ? 'remove it.' : `did you mean ${suggestion}?`}`;
+    const fix = suggestion ? `did you mean ${suggestion}?` : whereSettingBelongs(name);
+    return `${quote(name)}; ${fix ?? 'remove it.'}`;
   };
   for (const [name, text] of file ?? []) {
     // Kafka ignores unknown names in the file, because plugins keep their settings there too.

@@ -3,6 +3,7 @@ import { KafkaError } from '../protocol/errors.ts';
 import type { BrokerConfig } from './broker-config.ts';
 import { type Definition, lookUp } from './definition.ts';
 import { ConfigSource, type DescribedSetting } from './described-setting.ts';
+import { whereSettingBelongs } from './misplaced.ts';
 import { BROKER_SYNONYMS, TOPIC_SETTINGS } from './tables/topic.ts';
 import { parseValue, renderValue, unmetExpectation } from './values.ts';
 import { closestName, quote } from '../host/wording.ts';
@@ -127,7 +128,8 @@ function unknownTopicSetting(name: string): string {
   const suggestion =
     Object.keys(BROKER_SYNONYMS).find((each) => BROKER_SYNONYMS[each]?.includes(name)) ??
     closestName(name, Object.keys(TOPIC_SETTINGS));
-  return `No topic setting is named ${quote(name)}; ${suggestion ? `did you mean ${suggestion}?` : 'remove it.'}`;
+  const fix = suggestion ? `did you mean ${suggestion}?` : whereSettingBelongs(name);
+  return `No topic setting is named ${quote(name)}; ${fix ?? 'remove it.'}`;
 }
 
 /** Returns a message with the cause and the fix if a topic cannot have these settings, and undefined if it can. */

@@ -50,8 +50,9 @@ export function readSubscription(groupId: unknown, options: unknown): Subscripti
     'config',
     'clientId',
   ]);
-  if (!Array.isArray(topics) || topics.length === 0)
-    throw wrongType('The topics option', topics, "a list of names, such as ['jobs']");
+  const expected = "a list of names, such as ['jobs']";
+  if (!Array.isArray(topics)) throw wrongType('The topics option', topics, expected);
+  if (topics.length === 0) throw badOption(`The topics option is empty; pass ${expected}.`);
   return {
     group,
     topics: [...new Set(Array.from(topics, (each) => required('A name in the topics option', each)))],
@@ -110,5 +111,6 @@ export function createShareConsumer(member: MemberHandle, schemas: LazySchemas):
     reject: acknowledge('reject'),
     renew: acknowledge('renew'),
     close: () => member.close(),
+    [Symbol.asyncDispose]: () => member.close(),
   };
 }

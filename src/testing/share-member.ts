@@ -116,7 +116,7 @@ export class ShareMember {
         isPassing: true,
       });
     const isTooOld = errorCode === ErrorCode.UNSUPPORTED_VERSION && view.forwardingNode.config.kafkaVersion;
-    const tooOld = 'Share groups are off; raise the kafkaVersion option, or leave it out';
+    const tooOld = 'Share groups are off; raise the kafkaVersion option to 4.2 or later, or leave it out';
     throwIfRefused(`join ${group}`, isTooOld ? { errorCode, errorMessage: tooOld } : response);
     [this.epoch, this.heartbeatIntervalMs] = [response.memberEpoch, response.heartbeatIntervalMs];
     if (assignment)

@@ -70,4 +70,5 @@ export interface ShareConsumer {
   renew(records: TakenRecords): Promise<void>;
   /** Releases the records that the member holds, and leaves the group. Closing the broker also ends the member. */
   close(): Promise<void>;
+  [Symbol.asyncDispose](): Promise<void>;
 }

@@ -121,6 +121,10 @@ export async function withCauses(
     ...repeatedQuestions(sources),
     ...firstFew(suspectErrors(awaited, view, sources)),
   ]);
-  if (activity.connections().length === 0) causes.push('no client has connected');
+  // The kit's share consumer has no connection, but a group that it has joined is not waiting for a client.
+  const hasMembers =
+    'group' in awaited &&
+    (view.stateMachineFor(awaited.group)?.get(awaited.group)?.state ?? 'Empty') !== 'Empty';
+  if (activity.connections().length === 0 && !hasMembers) causes.push('no client has connected');
   return [said, ...causes].join('; ');
 }

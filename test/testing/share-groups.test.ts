@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
-import { startCluster } from '../../src/index.ts';
+import { startBroker, startCluster } from '../../src/index.ts';
 import { ErrorCode } from '../../src/protocol/errors.ts';
 import { FindCoordinator } from '../../src/protocol/messages/find-coordinator.ts';
+import { JoinGroup } from '../../src/protocol/messages/join-group.ts';
 import { Metadata } from '../../src/protocol/messages/metadata.ts';
 import { ShareAcknowledge } from '../../src/protocol/messages/share-acknowledge.ts';
 import { ShareFetch } from '../../src/protocol/messages/share-fetch.ts';
@@ -98,8 +99,16 @@ test('advanceTime expires locks unless they are renewed, and the last delivery e
   expect(seen(await member.take(AVAILABLE))).toBe('a2');
   await member.accept(b);
   await broker.advanceTime(HOUR_MS);
-  expect(await broker.records('dlq.jobs')).toMatchObject([{ value: 'a' }]);
+  const letters = await broker.records('dlq.jobs');
+  expect(letters).toMatchObject([{ value: 'a' }]);
+  expect(await broker.activity({ topic: 'dlq.jobs' })).toContainEqual(
+    expect.objectContaining({
+      message: expect.stringMatching(/^The broker's dead-letter writer produced 1 record/),
+    }),
+  );
   await broker.waitForGroup('workers', CAUGHT_UP);
+  await broker.produce('jobs', letters);
+  expect((await broker.activity({ topic: 'jobs' })).at(-1).message).toMatch(/^The test kit/);
 });
 
 test('a take that times out loses nothing, and never returns a record whose lock has ended', async () => {
@@ -292,9 +301,42 @@ test('mistakes are refused with their cause', async () => {
     [() => join({ 'share.auto.offset.reset': 'first' }), 'share.auto.offset.reset'],
     [() => broker.configureGroup('workers', { 'share.delivery.limit': 2 }), 'share.delivery.limit'],
     [() => broker.configureGroup('workers', { a: {} }), 'a string, a number, a boolean or null'],
+    [() => broker.shareConsumer('workers', { topics: [] }), 'The topics option is empty'],
+    [() => join({ 'auto.offset.reset': 'earliest' }), 'did you mean share.auto.offset.reset?'],
+    [() => join({ 'share.acknowledgement.mode': 'explicit' }), 'set it in the consumer.'],
+    [() => join({ 'errors.deadletterqueue.group.enable': true }), 'set it on the topic.'],
+    [
+      () => join({ 'share.delivery.count.limit': 11 }),
+      "raise the broker's group.share.max.delivery.count.limit.",
+    ],
+    [() => broker.createTopic('t', { config: EARLIEST }), 'set it on the group'],
+    [() => startBroker({ config: EARLIEST }), 'set it on the group'],
+    [() => startBroker({ config: { producer_byte_rate: 1 } }), 'it is a quota'],
     [() => member.take({ count: 2, max: 1 }), 'raise max'],
     [() => member.accept(Promise.resolve([])), 'what `await member.take()` gave'],
     [() => member.accept({ topic: 'jobs', partition: 7, offset: 0 }), 'UNKNOWN_TOPIC_OR_PARTITION'],
   ];
   for (const [call, message] of refusals) expect(await failure(call())).toContain(message);
+  expect(await failure(join({ 'group.share.delivery.count.limit': 3 }))).toMatch(
+    / share.delivery.count.limit\?$/,
+  );
+});
+
+test('a classic consumer is told that its group is a share group, which a disposed member leaves', async () => {
+  const { broker, dial, join } = await queue();
+  const member = await join();
+  expect(await failure(broker.waitForGroup('workers', { members: 2, ...NOW }))).not.toContain('no client');
+  const protocols = [{ name: 'range', metadata: Buffer.alloc(0) }];
+  const client = await dial();
+  await client.call(JoinGroup, 5, {
+    groupId: 'workers',
+    sessionTimeoutMs: 30_000,
+    protocolType: 'consumer',
+    protocols,
+  });
+  expect(await broker.findings()).toMatchObject([
+    { message: expect.stringContaining('is a share group'), fix: 'Give each app a group id of its own.' },
+  ]);
+  await member[Symbol.asyncDispose]();
+  await broker.waitForGroup('workers', { until: 'empty', ...NOW });
 });

@@ -87,9 +87,15 @@ export function createFinding({
   return { code, message: `${evidence} ${fix}`, fix, topics, group, clientId, time };
 }
 
+const OWN_WRITERS = {
+  kit: 'the test kit or the HTTP API',
+  start: 'the seed',
+  broker: "the broker's dead-letter writer",
+};
+
 /** Names a record's writer in the middle of a sentence, such as `client "billing" (librdkafka)`. */
 export function writerName({ source, clientId, software }: RecordWriter): string {
-  if (source !== 'client') return source === 'kit' ? 'the test kit or the HTTP API' : 'the seed';
+  if (source !== 'client') return OWN_WRITERS[source];
   const name = clientId ? `client ${quote(clientId)}` : 'a client';
   return software ? `${name} (${quoteIfNeeded(software)})` : name;
 }

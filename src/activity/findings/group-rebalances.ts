@@ -113,15 +113,15 @@ const REFUSAL_FIXES: Readonly<Record<string, string>> = {
   STREAMS_INVALID_TOPOLOGY: 'Correct the topology.',
 };
 
-/** A heartbeat gets GROUP_ID_NOT_FOUND with such a reason if a group of another type has its group id. */
-const OTHER_TYPE_REASON = /is not a (share|streams) group/;
+/** A heartbeat or a JoinGroup is refused with such a reason if a group of another type has its group id. */
+const OTHER_TYPE_REASON = /is (not )?a (share|streams) group/;
 
 export function* refusedMembers({ activity }: Sources): Generator<Finding> {
   const latest = new Map<string, Finding>();
   for (const { api, error, reason, group, clientId, isInjected, time } of activity.entries({
     errorsOnly: true,
   })) {
-    const isOtherType = api?.endsWith('Heartbeat') && OTHER_TYPE_REASON.test(reason ?? '');
+    const isOtherType = /Heartbeat$|^JoinGroup$/.test(api ?? '') && OTHER_TYPE_REASON.test(reason ?? '');
     const fix = isOtherType ? 'Give each app a group id of its own.' : REFUSAL_FIXES[error!];
     if (fix === undefined || group === null || isInjected) continue;
     const client = memberName({ clientId, groupInstanceId: null });

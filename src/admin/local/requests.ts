@@ -47,7 +47,8 @@ export function throwIfRefused(
 ): void {
   if (errorCode === 0) return;
   const detail = errorMessage ? `: ${escapeControls(errorMessage).replace(/\.$/, '')}` : '';
-  throw new UserError('OTTLA_REFUSED', `Cannot ${action} (${errorNameOf(errorCode)})${detail}.`);
+  const end = detail.endsWith('?') ? '' : '.';
+  throw new UserError('OTTLA_REFUSED', `Cannot ${action} (${errorNameOf(errorCode)})${detail}${end}`);
 }
 
 /** Returns the name that one of the protocol's tables has for a code. */

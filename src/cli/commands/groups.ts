@@ -70,6 +70,16 @@ export function groupsCommand(streams: Streams): Command {
     .addHelpText('after', POSITIONS_HELP)
     .action(adminAction(streams, async () => (await load()).reset));
   groups
+    .command('delete')
+    .description('delete a group that has no members, with its committed offsets')
+    .argument('<group>', 'the group id', parseGroup)
+    .action(adminAction(streams, async () => (await load()).remove));
+  groups
+    .command('evict')
+    .description('remove disconnected members without waiting for their session timeout')
+    .argument('<group>', 'the group id', parseGroup)
+    .action(adminAction(streams, async () => (await load()).evict));
+  groups
     .command('alter')
     .description("change a group's settings, also before the group exists")
     .argument('<group>', 'the group id', parseGroup)
@@ -84,15 +94,5 @@ export function groupsCommand(streams: Streams): Command {
       addSettingName,
     )
     .action(adminAction(streams, async () => (await load()).alter));
-  groups
-    .command('delete')
-    .description('delete a group that has no members, with its committed offsets')
-    .argument('<group>', 'the group id', parseGroup)
-    .action(adminAction(streams, async () => (await load()).remove));
-  groups
-    .command('evict')
-    .description('remove disconnected members without waiting for their session timeout')
-    .argument('<group>', 'the group id', parseGroup)
-    .action(adminAction(streams, async () => (await load()).evict));
   return groups;
 }

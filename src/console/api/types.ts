@@ -30,7 +30,7 @@ export interface Routes {
     input: { topic: string; partition: number; offset: number };
     output: {
       writer: {
-        source: 'client' | 'kit' | 'start';
+        source: 'client' | 'kit' | 'start' | 'broker';
         clientId: string | null;
         connectionId: number | null;
         principal: string | null;
@@ -847,7 +847,7 @@ export type Flow = {
   windowMs: number;
   topics: { topic: string; partitions: number; records: number }[];
   writers: {
-    source: 'client' | 'kit' | 'start';
+    source: 'client' | 'kit' | 'start' | 'broker';
     clientId: string | null;
     topic: string;
     isConnected: boolean;

@@ -73,7 +73,7 @@ const Connection = z
   .openapi('Connection');
 
 const Writer = z.object({
-  source: z.enum(['client', 'kit', 'start']),
+  source: z.enum(['client', 'kit', 'start', 'broker']),
   clientId: text,
   connectionId: z.int().nullable(),
   principal: text,

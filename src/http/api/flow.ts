@@ -14,7 +14,7 @@ const Flow = z
   .object({
     windowMs: z.int().describe('The time that the counts cover. Divide a count by it for a rate.'),
     topics: z.array(z.object({ topic, partitions: z.int(), records })),
-    writers: z.array(z.object({ source: z.enum(['client', 'kit', 'start']), ...CLIENT })),
+    writers: z.array(z.object({ source: z.enum(['client', 'kit', 'start', 'broker']), ...CLIENT })),
     groups: z.array(
       z.object({
         group: z.string(),

@@ -121,6 +121,11 @@ export function scram(
     let keys = image.credentials.get(user, mechanism.type) ?? userKeys.get(user);
     const password = passwords.get(user);
     if (!keys && password !== undefined) userKeys.set(user, (keys = deriveKeys(password)));
+    if (!keys && image.delegationTokens.get(user))
+      return authFailure(
+        undefined,
+        "the user name is a delegation token's id; add tokenauth=true to sasl.jaas.config",
+      );
     if (!keys) return authFailure(undefined, 'unknown user, or one without a credential for this mechanism');
     return { keys, session: { user } };
   }

@@ -19,4 +19,4 @@ export const showRate = (rate: number | null): string => (rate === null ? UNKNOW
 export const sum = (numbers: readonly number[]): number => numbers.reduce((total, each) => total + each, 0);
 
 /** The names of the writers that are not Kafka clients. */
-export const OWN_WRITERS = { kit: 'Console or test kit', start: 'Seed' };
+export const OWN_WRITERS = { kit: 'Console or test kit', start: 'Seed', broker: 'Dead letters' };

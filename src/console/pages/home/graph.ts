@@ -44,15 +44,19 @@ export function buildGraph(flow: Flow): Graph {
     nodes.set(id, { id, kind: 'topic', name: topic, href: topicUrl(topic), detail, isGone: false, records });
   }
 
-  function addClient(kind: 'producer' | 'kit' | 'reader', traffic: Flow['readers'][number]): void {
+  function addClient(
+    kind: 'producer' | 'kit' | 'reader',
+    traffic: Flow['readers'][number],
+    ownName?: string,
+  ): void {
     const { clientId, topic, records } = traffic;
     if (!nodes.has(topicId(topic))) return;
-    const id = `${kind}:${JSON.stringify(clientId)}`;
+    const id = `${kind}:${JSON.stringify(ownName ?? clientId)}`;
     const isGone = kind !== 'kit' && !traffic.isConnected;
     const node = nodes.get(id) ?? {
       id,
       kind,
-      name: kind === 'kit' ? OWN_WRITERS.kit : (clientId ?? 'No client id'),
+      name: ownName ?? clientId ?? 'No client id',
       href:
         kind === 'kit'
           ? requestsUrl({ api: 'Produce' })
@@ -68,8 +72,10 @@ export function buildGraph(flow: Flow): Graph {
     nodes.set(id, node);
     edges.push({ topic: topicId(topic), client: id, isWrite: kind !== 'reader', isGone, records });
   }
-  for (const writer of flow.writers)
-    if (writer.source !== 'start') addClient(writer.source === 'kit' ? 'kit' : 'producer', writer);
+  for (const writer of flow.writers) {
+    if (writer.source === 'client') addClient('producer', writer);
+    else if (writer.source !== 'start') addClient('kit', writer, OWN_WRITERS[writer.source]);
+  }
 
   for (const { group, type, state, clientIds, lag, topics } of flow.groups) {
     const [id, isGone] = [groupId(group), clientIds.length === 0];

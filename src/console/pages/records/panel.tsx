@@ -46,6 +46,7 @@ function Writer({
   if (!data) return null;
   const { writer } = data;
   if (!writer) return <span class="muted">Not known; the broker remembers only recent writes</span>;
+  if (writer.source === 'broker') return 'The broker, as a dead letter of a share group';
   if (writer.source !== 'client')
     return writer.source === 'kit' ? 'The console, the HTTP API or the test kit' : 'The seed, at the start';
   const software = writer.software && `${writer.software} ${writer.softwareVersion ?? ''}`;
