@@ -7,13 +7,17 @@ import { createKafkaCopy } from './kafka-copy.ts';
 import { WAIT_MS } from '../support/time-limit.ts';
 import { wineLacks } from '../support/platform.ts';
 
-const BLOCKS = PAGES.flatMap((page) => blocksOf(page).map((block) => ({ page, ...block })));
+const blocksOfPages = (pages: string[]) =>
+  pages.flatMap((page) => blocksOf(page).map((block) => ({ page, ...block })));
+const BLOCKS = blocksOfPages(PAGES);
 
 /** A block that opens with a file's name is that file, for others to import. The rest are test files. */
-const FILES = BLOCKS.filter(({ language }) => language === 'ts').map(({ page, line, code }) => ({
-  name: /^\/\/ (\S+\.ts)\n/.exec(code)?.[1] ?? `${path.basename(page)}-${line}.test.ts`,
-  code,
-}));
+const FILES = [...BLOCKS, ...blocksOfPages(['docs/reference/share-groups.md'])]
+  .filter(({ language }) => language === 'ts')
+  .map(({ page, line, code }) => ({
+    name: /^\/\/ (\S+\.ts)\n/.exec(code)?.[1] ?? `${path.basename(page)}-${line}.test.ts`,
+    code,
+  }));
 
 function projectOfBlocks(): string {
   const project = temporaryDirectory();
