@@ -153,15 +153,19 @@ test('a broker without a token cannot become secured while it runs', async () =>
     ...AUTHORIZER,
     listeners: 'SASL_PLAINTEXT://127.0.0.1:0',
     'listener.security.protocol.map': 'PLAINTEXT:SASL_PLAINTEXT',
-    'ssl.client.auth': 'required',
-    'listener.name.plaintext.ssl.client.auth': 'required',
   };
   delete changes['allow.everyone.if.no.acl.found'];
-  for (const [name, value] of Object.entries(changes)) {
+  async function alter(name, value) {
     const resources = [
       { resourceType: 4, resourceName: '1', configs: [{ name, configOperation: 0, value }] },
     ];
     const { responses } = await client.call(IncrementalAlterConfigs, 1, { resources });
-    expect(responses[0].errorCode, name).not.toBe(0);
+    return responses[0].errorCode;
   }
+  for (const [name, value] of Object.entries(changes)) expect(await alter(name, value), name).not.toBe(0);
+
+  // These are accepted, as on Kafka, but no listener has TLS. So the registry still asks for no login.
+  for (const name of ['ssl.client.auth', 'listener.name.plaintext.ssl.client.auth'])
+    expect(await alter(name, 'required'), name).toBe(0);
+  expect((await fetch(`${broker.registryUrl}/subjects`)).status).toBe(200);
 });

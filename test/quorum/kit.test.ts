@@ -43,12 +43,10 @@ test('the kit of one broker among others names what is led elsewhere, and does n
 
   const coordinator = cluster.image.topic('__consumer_offsets').partitions[0].leader;
   const offsetsFrom = (id) =>
-    new GroupProgress(
-      'g',
-      viewFrom(id),
-      new GroupActivity(realClock, () => undefined),
-      new OffsetBaseline(),
-    ).offsets();
+    new GroupProgress('g', viewFrom(id), {
+      groups: new GroupActivity(realClock, () => undefined),
+      baseline: new OffsetBaseline(),
+    }).offsets();
   expect(offsetsFrom(coordinator)).toEqual([]);
   expect(() => offsetsFrom(3 - coordinator)).toThrow(`__consumer_offsets-0 is led by broker ${coordinator}`);
 });

@@ -125,7 +125,7 @@ test.each([0, 1, 2, 3, 4])('a group is read at version %i', async (version) => {
 
 test('unknown record types are skipped silently, and unreadable records with a warning', async () => {
   const f = loadedWith(
-    [prefixed(11, Buffer.of(1, 2, 3)), Buffer.of(4)],
+    [prefixed(99, Buffer.of(1, 2, 3)), Buffer.of(4)],
     [null, Buffer.of(1)],
     [offsetKey(0), offsetValue(4, 5)],
     [offsetKey(0), prefixed(99, Buffer.alloc(40))],
