@@ -15,8 +15,12 @@ const ISOLATED = [
 
 /** These run only under `--mode long`, which keeps a plain `npm test` within two minutes on a slow machine. */
 const LONG = [
-  'test/broker/{adversity,large-requests}.test.ts',
+  'test/activity/{bounds,groups/tracker-limit}.test.ts',
+  'test/broker/{adversity,large-requests,limits}.test.ts',
+  'test/cli/client/decode.test.ts',
   'test/cli/{kafka-tools,script-runner}.test.ts',
+  'test/cluster/loading.test.ts',
+  'test/controller/snapshots.test.ts',
   'test/docs/{pages,shell-guides}.test.ts',
   'test/fuzz/fuzz.test.ts',
   'test/inspect/{dump,verify-faults,verify-sweep}.test.ts',
