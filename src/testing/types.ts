@@ -306,8 +306,8 @@ export interface TestKit extends ActivityKit {
 
   /**
    * Moves the broker's clock forward permanently, and at once applies retention, transaction timeouts and
-   * expiry, also that of share groups' record locks. Group members do not time out because of it. A broker that started `from` a directory keeps all
-   * its records.
+   * expiry, also that of share groups' record locks. Group members do not time out because of it. A broker that
+   * started `from` a directory keeps all its records.
    */
   advanceTime(ms: number): Promise<void>;
   /**
