@@ -7,6 +7,8 @@ import {
 } from '../../../src/protocol/messages/alter-share-group-offsets.ts';
 import {
   DescribeShareGroupOffsets,
+  type DescribeShareGroupOffsetsRequest,
+  type DescribeShareGroupOffsetsResponse,
   type DescribeShareGroupOffsetsResponsePartition as DescribedPartition,
 } from '../../../src/protocol/messages/describe-share-group-offsets.ts';
 import { FindCoordinator } from '../../../src/protocol/messages/find-coordinator.ts';
@@ -43,6 +45,8 @@ export async function awaitShareCoordinators(
   topic: Topic,
   count: number,
 ): Promise<void> {
+  // In somebody else's cluster these requests may be forbidden, or belong to another node.
+  if (t.isOutside) return;
   const keyOf = (partition: number): string => shareKeyText({ groupId, topicId: topic.id, partition });
   for (let partition = 0; partition < count; partition++) {
     const find = { keyType: SHARE_KEY_TYPE, coordinatorKeys: [keyOf(partition)] };
@@ -61,6 +65,22 @@ export async function awaitShareCoordinators(
       UNRECORDED,
     );
   }
+}
+
+let lastDescribe: Promise<unknown> = Promise.resolve();
+
+/**
+ * Sends DescribeShareGroupOffsets, one at a time in all scenarios. Kafka starts a thread at the first request for lag,
+ * and never answers a second request that arrives while the thread is starting.
+ */
+export function describeOffsets(
+  t: Context,
+  version: number,
+  request: Init<DescribeShareGroupOffsetsRequest>,
+): Promise<DescribeShareGroupOffsetsResponse> {
+  const response = lastDescribe.then(() => t.call(DescribeShareGroupOffsets, version, request));
+  lastDescribe = response.catch(() => {});
+  return response;
 }
 
 export class ShareGroup {
@@ -101,8 +121,7 @@ export class ShareGroup {
   async addTopic(label: string, partitions: number): Promise<Topic> {
     const topic = await this.t.createTopic(label, { partitions });
     await this.awaitMetadata(label);
-    // In somebody else's cluster these requests may be forbidden, or belong to another node.
-    if (!this.t.isOutside) await awaitShareCoordinators(this.t, this.id, topic, partitions);
+    await awaitShareCoordinators(this.t, this.id, topic, partitions);
     this.#labels.set(topic.id, label);
     return topic;
   }
@@ -140,7 +159,7 @@ export class ShareGroup {
 
   async offsets(partitions: number[], version = 1, topic: Topic = this.topic): Promise<DescribedPartition[]> {
     const groups = [{ groupId: this.id, topics: [{ topicName: topic.name, partitions }] }];
-    const reply = await this.t.call(DescribeShareGroupOffsets, version, { groups });
+    const reply = await describeOffsets(this.t, version, { groups });
     return only(only(reply.groups).topics).partitions.toSorted((a, b) => a.partitionIndex - b.partitionIndex);
   }
 

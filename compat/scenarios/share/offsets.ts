@@ -6,7 +6,7 @@ import { assert } from '../../harness/assert.ts';
 import { scenario } from '../../harness/scenario.ts';
 import { batch } from '../support/batches.ts';
 import { append, only } from '../support/requests.ts';
-import { ShareGroup } from './members.ts';
+import { describeOffsets, ShareGroup } from './members.ts';
 
 async function deleteOffsets({ t, id }: ShareGroup, ...names: string[]): Promise<number[]> {
   const topics = names.map((topicName) => ({ topicName }));
@@ -31,7 +31,7 @@ export default [
           [0, -1n, -1n],
         ],
       );
-      const all = await t.call(DescribeShareGroupOffsets, version, {
+      const all = await describeOffsets(t, version, {
         groups: [{ groupId: group.id, topics: null }],
       });
       assert.equal(only(only(all.groups).topics).partitions.length, 2);
@@ -41,7 +41,7 @@ export default [
   scenario('an unknown group or topic has no offsets, and no error', async (t) => {
     const group = await ShareGroup.create(t, 1);
     const topics = [t.name('missing'), group.topic.name].map((topicName) => ({ topicName, partitions: [0] }));
-    const { groups } = await t.call(DescribeShareGroupOffsets, 1, {
+    const { groups } = await describeOffsets(t, 1, {
       groups: [topics, [], null].map((each) => ({ groupId: group.id, topics: each })),
     });
     assert.deepEqual(
@@ -100,7 +100,7 @@ export default [
     await group.awaitMetadata('deletion');
     const again = await group.addTopic('x', 1);
     assert.equal(only(await group.offsets([0], 1, again)).startOffset, -1n);
-    const { groups } = await t.call(DescribeShareGroupOffsets, 1, {
+    const { groups } = await describeOffsets(t, 1, {
       groups: [{ groupId: group.id, topics: null }],
     });
     assert.deepEqual(only(groups).topics, []);
