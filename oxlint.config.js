@@ -23,6 +23,7 @@ const LAYERS = [
   'inspect',
   'testing',
   'http',
+  'explore',
   'cli',
 ];
 

@@ -1,11 +1,13 @@
-import { type LibraryOptions, readLibraryOptions } from './config/library-options.ts';
+import { readLibraryOptions } from './config/library-options.ts';
+import type { Exploration, ExploredTest, SearchOptions } from './explore/types.ts';
 import { silentLogger } from './host/logger.ts';
 import type { ConnectOptions, RemoteBroker } from './http/remote/types.ts';
 import { startWithKit } from './testing/kit.ts';
 import { clusterKit } from './testing/nodes.ts';
-import type { ServiceUnderTest } from './testing/service-under-test.ts';
+import type { KitOptions, ServiceUnderTest } from './testing/service-under-test.ts';
 import type { ClusterNode, Seed, Snapshot, TestKit, TopicOptions } from './testing/types.ts';
 
+export type * from './explore/types.ts';
 export type * from './http/remote/types.ts';
 export type * from './testing/kafka-names.ts';
 export type * from './testing/types.ts';
@@ -108,7 +110,7 @@ export interface RunningBroker extends TestKit {
 }
 
 /** Starts the broker or the cluster with its test kit, and the HTTP server if the options ask for it. */
-async function start(options: LibraryOptions): Promise<{ kit: RunningBroker; underTest: ServiceUnderTest }> {
+async function start(options: KitOptions): Promise<{ kit: RunningBroker; underTest: ServiceUnderTest }> {
   const { http, registryPort, logger = silentLogger } = options;
   if (!http && !registryPort) {
     const { kit, underTest } = await startWithKit(options);
@@ -163,4 +165,23 @@ export async function connectBroker(
   options?: ConnectOptions,
 ): Promise<RemoteBroker> {
   return (await import('./http/remote/connect.ts')).connect(url, options);
+}
+
+/** The options of `explore`. Each run needs fresh data and new ports, so there is no `dataDir` and no `port`. */
+export interface ExploreOptions extends Omit<BrokerOptions, 'dataDir' | 'port'>, SearchOptions {
+  /** The number of brokers. The default is a lone broker. With more than one, leaders and coordinators also move. */
+  size?: number | undefined;
+}
+
+/**
+ * Runs a test once without faults, and then on a fresh broker under each fault that Kafka could produce at its requests.
+ * It rejects with an `ExplorationError` if a run fails. The test must start and stop its own clients.
+ */
+export function explore(
+  options: ExploreOptions & { size: number },
+  test: ExploredTest<RunningCluster>,
+): Promise<Exploration>;
+export function explore(options: ExploreOptions, test: ExploredTest<RunningBroker>): Promise<Exploration>;
+export async function explore(options: unknown, test: unknown): Promise<Exploration> {
+  return (await import('./explore/explore.ts')).explore(options, test, start);
 }

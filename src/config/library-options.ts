@@ -17,7 +17,7 @@ import {
 } from './argument-checks.ts';
 import { quote } from '../host/wording.ts';
 
-const OPTION_NAMES = [
+export const OPTION_NAMES = [
   'dataDir',
   'from',
   'port',

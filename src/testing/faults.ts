@@ -28,7 +28,7 @@ export interface InjectedFault {
 const selectionOf = ({ group, topic, partition }: FaultOptions): Selection => ({ group, topic, partition });
 
 /** Copies a Produce request's records. They point into the connection's read buffer, which the next read overwrites. */
-function copyRecords({ topicData }: ProduceRequest): void {
+export function copyRecords({ topicData }: ProduceRequest): void {
   for (const { partitionData } of topicData)
     for (const data of partitionData) data.records &&= Buffer.from(data.records);
 }

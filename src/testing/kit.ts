@@ -82,7 +82,7 @@ export async function startWithKit(
     seed
       ? { ...options, input: { ...options.input, seededNames: seed.topics.map(({ name }) => name) } }
       : options,
-    { observers: [createObserver(mismatches)], interceptor: faults },
+    { observers: [createObserver(mismatches)], interceptor: options.interpose?.(faults, waits) ?? faults },
     waits.changed,
   );
   void underTest.ended.then(waits.close);

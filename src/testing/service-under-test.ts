@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { Node } from '../api/handler.ts';
 import { HeldPorts } from '../cluster/held-ports.ts';
-import type { RequestHooks, RequestObserver } from '../network/dispatch.ts';
+import type { RequestHooks, RequestInterceptor, RequestObserver } from '../network/dispatch.ts';
 import { realHost } from '../broker/real-host.ts';
 import {
   runningBrokers,
@@ -29,7 +29,7 @@ import type { Registry } from '../registry/registry.ts';
 import { prepareProducerIdSkip } from './producer-ids.ts';
 import { ShiftedClock } from './shifted-clock.ts';
 import { DataSnapshot, singleDataDirectory, brokerEntries } from './snapshot.ts';
-import { DEFAULT_TIMEOUT_MS, nextLoopTurn } from './waits.ts';
+import { DEFAULT_TIMEOUT_MS, nextLoopTurn, type Waits } from './waits.ts';
 
 const DEFAULT_CLUSTER_SIZE = 3;
 const RETRY_MS = 5;
@@ -44,6 +44,8 @@ export interface CommandLineStart extends Pick<ServiceOptions, 'prepare' | 'stop
 
 export interface KitOptions extends LibraryOptions {
   readonly commandLine?: CommandLineStart;
+  /** Returns an interceptor to use in place of that of the injected faults, to which it should pass requests on. */
+  readonly interpose?: (faults: RequestInterceptor<Node>, waits: Waits) => RequestInterceptor<Node>;
 }
 
 /**

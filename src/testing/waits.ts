@@ -28,7 +28,7 @@ export class Waits {
    * permanently.
    */
   readonly #view: () => View | undefined;
-  readonly #checks = new Set<() => void>();
+  readonly #checks = new Set<(hasTimedOut?: boolean) => void>();
   readonly #closing = new AbortController();
   readonly closed: AbortSignal = this.#closing.signal;
   #isCheckScheduled = false;
@@ -36,6 +36,15 @@ export class Waits {
   constructor(view: () => View | undefined) {
     this.#view = view;
     setMaxListeners(0, this.closed);
+  }
+
+  get isAnyPending(): boolean {
+    return this.#checks.size > 0;
+  }
+
+  /** Ends the pending waits as if their timeouts had passed. */
+  expire(): void {
+    for (const evaluate of this.#checks) evaluate(true);
   }
 
   /** Tells the waits that are in a user's `where` function that the broker has stopped permanently. */

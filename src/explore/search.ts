@@ -1,0 +1,252 @@
+/**
+ * Decides which runs to make: one without faults, then the single faults, then pairs. Runs follow one another, because a
+ * test may keep state outside its function.
+ */
+import { UserError } from '../host/errors.ts';
+import { count } from '../host/wording.ts';
+import { type Fault, formatReplay } from './fault.ts';
+import type { Settings } from './options.ts';
+import { type Pair, Plan } from './plan.ts';
+import type { RunLimits, RunResult } from './run.ts';
+import { describeRequest, describeSeries } from './wording.ts';
+
+const DEFAULT_MAX_RUNS = 200;
+const DEFAULT_PAIRS = 20;
+/** Pairs leave this many runs, to shrink and repeat one that fails. */
+const RUNS_TO_CONFIRM = 2;
+/** The limit of a run that has no earlier run to go by. */
+const FIRST_HANG_MS = 30_000;
+/** This is above the 10 s that a test's own waits often take, so that their errors are seen. */
+const HANG_MARGIN_MS = 12_000;
+/** This is above the first backoff of kafkajs, which is at most 360 ms. */
+const IDLE_MARGIN_MS = 500;
+const MAX_LISTED = 5;
+
+/** A run that did not pass. Its faults are those that struck. */
+export interface Case {
+  readonly result: RunResult;
+  readonly repeats: boolean | undefined;
+}
+
+export interface SearchResult {
+  readonly runs: number;
+  readonly singleCount: number;
+  readonly pairCount: number;
+  readonly failures: readonly Case[];
+  readonly stalls: readonly Case[];
+  readonly notTried: string[];
+}
+
+export type RunTest = (faults: readonly Fault[], limits: RunLimits, status: string) => Promise<RunResult>;
+
+export const struckFaults = ({ strikes }: RunResult): Fault[] => strikes.map(({ fault }) => fault);
+
+function listFew(items: readonly string[]): string {
+  const rest = items.length - MAX_LISTED;
+  return items.slice(0, MAX_LISTED).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
+}
+
+export class Search {
+  readonly #settings: Settings;
+  readonly #runTest: RunTest;
+  readonly #maxRuns: number;
+  readonly #failures: Case[] = [];
+  readonly #stalls: Case[] = [];
+  readonly #notTried: string[] = [];
+  /** The replay strings of the cases whose requests did not come. */
+  readonly #missed: string[] = [];
+  readonly #tried = new Set<string>();
+  #baseline: RunResult | undefined;
+  #runs = 0;
+  #singleCount = 0;
+  #pairCount = 0;
+  #hasRunControl = false;
+  /** Whether the test has failed without a fault. No later failure could then be blamed on its fault. */
+  #isBroken = false;
+
+  constructor(settings: Settings, runTest: RunTest) {
+    this.#settings = settings;
+    this.#runTest = runTest;
+    this.#maxRuns = settings.maxRuns ?? DEFAULT_MAX_RUNS;
+  }
+
+  async run(): Promise<SearchResult> {
+    const { replay } = this.#settings;
+    await (replay ? this.#replay(replay) : this.#explore());
+    return {
+      runs: this.#runs,
+      singleCount: this.#singleCount,
+      pairCount: this.#pairCount,
+      failures: this.#failures,
+      stalls: this.#stalls,
+      notTried: this.#notTried,
+    };
+  }
+
+  async #replay(faults: readonly Fault[]): Promise<void> {
+    const result = await this.#runOnce(faults, 'the replay');
+    const missing = faults.find((fault) => !struckFaults(result).includes(fault));
+    if (missing && (result.verdict === 'passed' || (result.strikes.length > 0 && !this.#isFailure(result)))) {
+      const seen = [...new Set(result.points.filter(({ api }) => api === missing.api).map(describeSeries))];
+      throw new UserError(
+        'OTTLA_REPLAY_MISSED',
+        `The replay proves nothing, because its fault never struck: ${describeRequest(missing)} did not come, or ${missing.kind} cannot happen to it. The test sent ${listFew(seen) || `no such ${missing.api}`}. If the app or the options have changed, leave out replay to search again.`,
+      );
+    }
+    if (faults.length === 1) this.#singleCount++;
+    if (faults.length > 1) this.#pairCount++;
+    if (result.verdict !== 'passed')
+      (this.#isFailure(result) ? this.#failures : this.#stalls).push({ result, repeats: undefined });
+    this.#notTried.push('Any other case, because replay is set.');
+  }
+
+  async #explore(): Promise<void> {
+    const baseline = await this.#runOnce([], 'without faults');
+    if (baseline.verdict !== 'passed') {
+      this.#failures.push({ result: baseline, repeats: undefined });
+      return void this.#notTried.push('Any fault, because the test must first pass without one.');
+    }
+    if (baseline.points.length === 0)
+      throw new UserError(
+        'OTTLA_NOTHING_TO_EXPLORE',
+        "No client produced, consumed or committed during the test, so no fault can strike. Start your app on broker.brokers inside the test function, and await its work. The test kit's own calls get no faults.",
+      );
+    this.#baseline = baseline;
+    const plan = new Plan(baseline.points);
+    await this.#tryPairs(await this.#trySingles(plan));
+    if (this.#missed.length > 0)
+      this.#notTried.push(
+        `${count(this.#missed.length, 'case')} whose request did not come again: ${listFew(this.#missed)}.`,
+      );
+    const folded = plan.foldedCount();
+    if (folded > 0)
+      this.#notTried.push(
+        `Faults at ${count(folded, 'more request')}. Of alike requests, only the first, the second and the last get any.`,
+      );
+    if (!baseline.points.some(({ kinds }) => kinds.some((kind) => kind.endsWith('-move'))))
+      this.#notTried.push('Leaders and coordinators that move, which need replicas. Pass size: 3.');
+    this.#notTried.push(
+      "Crashes of the app itself, and faults in clients' logins, metadata requests and heartbeats.",
+    );
+  }
+
+  /** Returns the pairs that the passed runs suggest. */
+  async #trySingles(plan: Plan): Promise<Pair[]> {
+    const pairs: Pair[] = [];
+    const untried = (): Fault[] => plan.singles().filter((fault) => !this.#tried.has(formatReplay([fault])));
+    let queue = untried();
+    while (queue.length > 0 && this.#canRun()) {
+      const fault = queue.shift()!;
+      const result = await this.#try([fault], `${count(queue.length, 'single fault')} to go`);
+      const [strike] = result.strikes;
+      if (strike) this.#singleCount++;
+      if (result.verdict !== 'passed') await this.#record(result);
+      else if (strike)
+        pairs.push(...plan.pairsAfter({ fault, points: result.points, struckAt: strike.index }));
+      else {
+        if (plan.learnNames(result.points)) queue = untried();
+        const replay = formatReplay([fault]);
+        if (plan.singles().some((each) => formatReplay([each]) === replay)) this.#missed.push(replay);
+      }
+    }
+    if (queue.length > 0) {
+      const why = this.#isBroken ? 'the test failed without a fault' : `maxRuns is ${this.#maxRuns}`;
+      const replays = queue.map((fault) => formatReplay([fault]));
+      this.#notTried.push(`${count(queue.length, 'single fault')}, because ${why}: ${listFew(replays)}.`);
+    }
+    return pairs.sort((a, b) => a.rank - b.rank);
+  }
+
+  async #tryPairs(pairs: readonly Pair[]): Promise<void> {
+    const { triesPairs, maxRuns } = this.#settings;
+    if (!triesPairs || this.#failures.length > 0) {
+      const why = triesPairs ? 'there are simpler failures to mend first' : 'pairs is false';
+      return void this.#notTried.push(`Pairs of faults, because ${why}.`);
+    }
+    const limit = maxRuns === undefined ? Math.min(DEFAULT_PAIRS, pairs.length) : pairs.length;
+    let done = 0;
+    while (done < limit && this.#canRun(1 + RUNS_TO_CONFIRM)) {
+      const { faults } = pairs[done++]!;
+      const left = Math.min(limit - done, this.#maxRuns - this.#runs - RUNS_TO_CONFIRM - 1);
+      const result = await this.#try(faults, `${count(left, 'pair')} to go`);
+      if (result.strikes.length === faults.length) this.#pairCount++;
+      else if (result.verdict === 'passed') this.#missed.push(formatReplay(faults));
+      if (result.verdict !== 'passed') await this.#record(await this.#shrink(result));
+    }
+    if (done < pairs.length)
+      this.#notTried.push(
+        `${count(pairs.length - done, 'pair')} of faults. Set a higher maxRuns to try more.`,
+      );
+  }
+
+  /** Tries each fault of a failed pair alone, unless that has been done. */
+  async #shrink(result: RunResult): Promise<RunResult> {
+    if (result.strikes.length < 2 || !this.#isFailure(result)) return result;
+    for (const fault of struckFaults(result)) {
+      if (this.#tried.has(formatReplay([fault])) || !this.#canRun()) continue;
+      const alone = await this.#try([fault], 'shrinking a pair');
+      if (alone.strikes.length > 0 && alone.verdict === result.verdict) return alone;
+    }
+    return result;
+  }
+
+  /** Files a run that did not pass. A failure is run again first, with waits that take their whole time. */
+  async #record(result: RunResult): Promise<void> {
+    const faults = struckFaults(result);
+    const replay = formatReplay(faults);
+    const list = this.#isFailure(result) ? this.#failures : this.#stalls;
+    const isKnown = (each: Case): boolean => formatReplay(struckFaults(each.result)) === replay;
+    // A pair that shrinks to a known case, or that contains one, tells nothing new.
+    const lastAlone = formatReplay(faults.slice(-1));
+    if (list.some((each) => isKnown(each) || formatReplay(struckFaults(each.result)) === lastAlone)) return;
+    if (list === this.#stalls) return void list.push({ result, repeats: undefined });
+
+    const again = this.#canRun() ? await this.#runOnce(faults, 'repeating a failure') : undefined;
+    const repeats = again && this.#isFailure(again);
+    // The test may have caught the timeout of a wait that ended early, and failed only for that reason.
+    if (result.hasEndedWaitsEarly && !repeats) return void this.#stalls.push({ result, repeats });
+    list.push({ result, repeats });
+    this.#isBroken = faults.length === 0 && repeats === true;
+    if (repeats && faults.length > 0) await this.#runControl();
+  }
+
+  /** A test that keeps state between its runs fails in every run but the first, whatever the fault. */
+  async #runControl(): Promise<void> {
+    if (this.#hasRunControl || !this.#canRun()) return;
+    this.#hasRunControl = true;
+    const control = await this.#runOnce([], 'without faults again');
+    if (control.verdict === 'passed') return;
+    const again = this.#canRun() ? await this.#runOnce([], 'without faults again') : undefined;
+    this.#isBroken = again !== undefined && again.verdict !== 'passed';
+    if (this.#isBroken) this.#failures.pop();
+    this.#failures.push({ result: control, repeats: again && this.#isBroken });
+  }
+
+  #isFailure({ verdict, strikes }: RunResult): boolean {
+    return (
+      verdict === 'failed' || (verdict === 'stalled' && (this.#settings.failOnStall || strikes.length === 0))
+    );
+  }
+
+  #canRun(runs = 1): boolean {
+    return !this.#isBroken && this.#runs + runs <= this.#maxRuns;
+  }
+
+  #try(faults: readonly Fault[], status: string): Promise<RunResult> {
+    this.#tried.add(formatReplay(faults));
+    // A stall that counts as a failure must be certain, so its wait is not cut short.
+    const idleMs = this.#settings.failOnStall
+      ? Infinity
+      : IDLE_MARGIN_MS + 2 * this.#baseline!.longestQuietMs;
+    return this.#runOnce(faults, status, idleMs);
+  }
+
+  #runOnce(faults: readonly Fault[], status: string, idleMs = Infinity): Promise<RunResult> {
+    const { runTimeoutMs, signal } = this.#settings;
+    const hangMs =
+      runTimeoutMs ?? (this.#baseline ? HANG_MARGIN_MS + 3 * this.#baseline.durationMs : FIRST_HANG_MS);
+    const found = `${count(this.#failures.length, 'failure')}, ${count(this.#stalls.length, 'stall')}`;
+    const limits = { hangMs, countsWaits: runTimeoutMs !== undefined, idleMs, signal };
+    return this.#runTest(faults, limits, `run ${++this.#runs}, ${status}; ${found}`);
+  }
+}
