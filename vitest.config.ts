@@ -22,6 +22,7 @@ const LONG = [
   'test/cluster/loading.test.ts',
   'test/controller/snapshots.test.ts',
   'test/docs/{pages,shell-guides}.test.ts',
+  'test/explore/search.test.ts',
   'test/fuzz/fuzz.test.ts',
   'test/inspect/{dump,verify-faults,verify-sweep}.test.ts',
   'test/package.test.ts',

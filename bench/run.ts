@@ -10,6 +10,7 @@ import { describeMachine, requireFreeDisk } from './machine.ts';
 import { table } from './report.ts';
 import type { Run, Section } from './section.ts';
 import { webConsole } from './sections/console.ts';
+import { explore } from './sections/explore.ts';
 import { kit } from './sections/kit.ts';
 import { latency } from './sections/latency.ts';
 import { light } from './sections/light.ts';
@@ -28,6 +29,7 @@ const SECTIONS = [
   start,
   embedded,
   kit,
+  explore,
   restart,
   registry,
   webConsole,

@@ -24,6 +24,8 @@ export function matchesPattern(name: string, pattern: string): boolean {
 const looksRandom = (word: string): boolean =>
   /\d{3}/.test(word) || (word.length >= 5 && /\d[a-z]/i.test(word));
 
+const longestFirst = (a: string, b: string): number => b.length - a.length;
+
 const splitWords = (name: string): string[] => name.split(/([^a-z\d])/i);
 
 /** Returns the pattern that keeps the whole words with which both names begin and end. */
@@ -37,29 +39,39 @@ function commonPattern(one: string, other: string): string {
   return `${start}*${end}`;
 }
 
-export class NamePatterns {
-  readonly #learned = new Map<string, string>();
+function guessPattern(name: string): string {
+  const pattern = name.replace(UUID, '*').replace(WORD, (word) => (looksRandom(word) ? '*' : word));
+  return pattern.replace(/\*(?:[^a-z\d*]?\*)+/gi, '*');
+}
 
+export class NamePatterns {
+  /** The pattern of each name of the run without faults. */
+  readonly #patterns: Map<string, string>;
+
+  constructor(names: Iterable<string>) {
+    this.#patterns = new Map(Array.from(new Set(names), (name) => [name, guessPattern(name)]));
+  }
+
+  /** Returns the pattern for a name of any run. */
   of(name: string): string {
-    const pattern =
-      this.#learned.get(name) ??
-      name.replace(UUID, '*').replace(WORD, (word) => (looksRandom(word) ? '*' : word));
-    return pattern.replace(/\*(?:[^a-z\d*]?\*)+/gi, '*');
+    return (
+      this.#patterns.get(name) ??
+      [...this.#patterns.values()].filter((each) => matchesPattern(name, each)).sort(longestFirst)[0] ??
+      guessPattern(name)
+    );
   }
 
   /**
-   * Compares the names that two runs have used in the same role. If one has vanished and a new one has appeared, they
-   * are taken for the same name, whose pattern is then widened.
+   * Compares the names that the run without faults and a later one have used in the same role. If one has vanished and
+   * a new one has appeared, they are taken for the same name, whose pattern is then widened.
    */
   learn(earlier: ReadonlySet<string>, later: ReadonlySet<string>): void {
     const appeared = [...later].filter((name) => !earlier.has(name));
     for (const name of earlier) {
       const pattern = this.of(name);
       if ([...later].some((each) => matchesPattern(each, pattern))) continue;
-      const [closest] = appeared
-        .map((each) => commonPattern(pattern, each))
-        .sort((a, b) => b.length - a.length);
-      if (closest !== undefined) this.#learned.set(name, closest);
+      const [closest] = appeared.map((each) => commonPattern(pattern, each)).sort(longestFirst);
+      if (closest !== undefined) this.#patterns.set(name, closest);
     }
   }
 }

@@ -24,11 +24,15 @@ const delaysOnly = (kind: FaultKind): boolean => kind === 'slow' || kind === 'la
 
 export class Plan {
   readonly #baseline: readonly Point[];
-  readonly #patterns = { subject: new NamePatterns(), clientId: new NamePatterns() };
+  readonly #patterns: Record<'subject' | 'clientId', NamePatterns>;
 
   /** `baseline` holds the points of the run without faults. */
   constructor(baseline: readonly Point[]) {
     this.#baseline = baseline;
+    this.#patterns = {
+      subject: new NamePatterns(baseline.map(({ subject }) => subject)),
+      clientId: new NamePatterns(baseline.map(({ clientId }) => clientId)),
+    };
   }
 
   /**

@@ -39,8 +39,6 @@ export interface RunResult {
   /** The longest time for which the broker saw nothing but polling. */
   readonly longestQuietMs: number;
   readonly hasEndedWaitsEarly: boolean;
-  /** Whether code of this run may still be running. */
-  readonly hasLeftovers: boolean;
 }
 
 function isKitTimeout(error: unknown, depth = 0): boolean {
@@ -66,18 +64,22 @@ export class Run {
     this.#timeline = new Timeline(broker.underTest.activity);
   }
 
-  /** Rejects only if the broker itself has failed. */
-  async execute(test: ExploredTest<unknown>, faults: readonly Fault[]): Promise<RunResult> {
+  /** Rejects only if the broker itself has failed. `onLateError` gets what the run leaves uncaught after its end. */
+  async execute(
+    test: ExploredTest<unknown>,
+    faults: readonly Fault[],
+    onLateError: (error: unknown) => void,
+  ): Promise<RunResult> {
     const { kit, underTest, traffic } = this.#broker;
     traffic.begin(faults, underTest, ({ fault, point }) =>
       this.#timeline.onFault(underTest.clock.nowMs(), describeFault({ ...fault, ...point })),
     );
     let isJudged = false;
-    const onError = (error: unknown): void => void (isJudged || this.#errors.push(error));
+    const onError = (error: unknown): void => void (isJudged ? onLateError(error) : this.#errors.push(error));
     const ending = new AbortController();
     const begunMs = realClock.monotonicMs();
     const finished = owningErrors(onError, async () => test(kit, { signal: ending.signal }))
-      .catch(onError)
+      .catch((error: unknown) => isJudged || onError(error))
       .finally(() => (this.#isTestOver = true));
     await this.#watch(finished);
     const durationMs = realClock.monotonicMs() - begunMs;
@@ -88,23 +90,24 @@ export class Run {
     const timeline = this.#timeline.lines();
 
     traffic.end();
-    owningErrors(onError, () => ending.abort());
-    const hasClients = underTest.activity.connections().some(({ closedAt }) => closedAt === null);
+    // A child process that was spawned with this signal emits an AbortError, which is no news.
+    owningErrors(
+      () => {},
+      () => ending.abort(),
+    );
     await this.#briefly(() => traffic.hasConsumers);
     await kit.close();
     await this.#briefly(() => !this.#isTestOver);
     if (traffic.problem) throw traffic.problem.error;
 
-    const judgement = this.#judge(hasHung, durationMs);
     return {
-      ...judgement,
+      ...this.#judge(hasHung, durationMs),
       points: traffic.points,
       strikes: traffic.strikes,
       timeline,
       durationMs,
       longestQuietMs: this.#longestQuietMs,
       hasEndedWaitsEarly: this.#hasEndedWaitsEarly,
-      hasLeftovers: hasClients || judgement.verdict !== 'passed' || traffic.strikes.length > 0,
     };
   }
 

@@ -6,7 +6,7 @@ import { UserError } from '../host/errors.ts';
 import { count } from '../host/wording.ts';
 import { type Fault, formatReplay } from './fault.ts';
 import type { Settings } from './options.ts';
-import { type Pair, Plan } from './plan.ts';
+import { type Pair, type PassedRun, Plan } from './plan.ts';
 import type { RunLimits, RunResult } from './run.ts';
 import { describeRequest, describeSeries } from './wording.ts';
 
@@ -132,7 +132,7 @@ export class Search {
 
   /** Returns the pairs that the passed runs suggest. */
   async #trySingles(plan: Plan): Promise<Pair[]> {
-    const pairs: Pair[] = [];
+    const passed: PassedRun[] = [];
     const untried = (): Fault[] => plan.singles().filter((fault) => !this.#tried.has(formatReplay([fault])));
     let queue = untried();
     while (queue.length > 0 && this.#canRun()) {
@@ -141,8 +141,7 @@ export class Search {
       const [strike] = result.strikes;
       if (strike) this.#singleCount++;
       if (result.verdict !== 'passed') await this.#record(result);
-      else if (strike)
-        pairs.push(...plan.pairsAfter({ fault, points: result.points, struckAt: strike.index }));
+      else if (strike) passed.push({ fault, points: result.points, struckAt: strike.index });
       else {
         if (plan.learnNames(result.points)) queue = untried();
         const replay = formatReplay([fault]);
@@ -154,7 +153,7 @@ export class Search {
       const replays = queue.map((fault) => formatReplay([fault]));
       this.#notTried.push(`${count(queue.length, 'single fault')}, because ${why}: ${listFew(replays)}.`);
     }
-    return pairs.sort((a, b) => a.rank - b.rank);
+    return passed.flatMap((run) => plan.pairsAfter(run)).sort((a, b) => a.rank - b.rank);
   }
 
   async #tryPairs(pairs: readonly Pair[]): Promise<void> {

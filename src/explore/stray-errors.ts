@@ -11,37 +11,28 @@ import { runInThisContext } from 'node:vm';
 
 type Emit = (this: unknown, event: string | symbol, ...values: unknown[]) => boolean;
 
-/** The process has one `emit`, so its wrapper and these two belong to the module. */
-const owners = new AsyncLocalStorage<(error: unknown) => void>();
-const wrapper = { holdCount: 0, remove: (): void => {} };
+/**
+ * The process has one `emit`, so this belongs to the module. The wrapper is never removed, because nothing tells when
+ * the last timer of a run has fired.
+ */
+let owners: AsyncLocalStorage<(error: unknown) => void> | undefined;
 
-function wrapEmit(): () => void {
+function wrapEmit(): NonNullable<typeof owners> {
+  const storage: typeof owners = new AsyncLocalStorage();
   // Jest gives a test a copy of `process`, on which Node emits nothing.
   const real = runInThisContext('process') as { emit: Emit };
   const { emit } = real;
-  const wrapped: Emit = function (event, ...values) {
+  real.emit = function (event, ...values) {
     const isStray = event === 'uncaughtException' || event === 'unhandledRejection';
-    const owner = isStray ? owners.getStore() : undefined;
+    const owner = isStray ? storage.getStore() : undefined;
     if (!owner) return emit.call(this, event, ...values);
     owner(values[0]);
     return true;
   };
-  real.emit = wrapped;
-  return () => {
-    if (real.emit === wrapped) real.emit = emit;
-    owners.disable();
-  };
-}
-
-/** Catches stray errors until the returned function is called. Never call it if a run may have left clients behind. */
-export function catchStrayErrors(): () => void {
-  if (wrapper.holdCount++ === 0) wrapper.remove = wrapEmit();
-  return () => {
-    if (--wrapper.holdCount === 0) wrapper.remove();
-  };
+  return storage;
 }
 
 /** Runs `work`. The stray errors of all that it starts go to `onError`. */
 export function owningErrors<T>(onError: (error: unknown) => void, work: () => T): T {
-  return owners.run(onError, work);
+  return (owners ??= wrapEmit()).run(onError, work);
 }
