@@ -125,6 +125,14 @@ function canStrike(kind: FaultKind, request: Request, response: unknown): boolea
   }
 }
 
+/**
+ * A search does not try `lost-write` with acks=all, where it is only another crash. But a replay does, so that it shows
+ * that acks=all has mended the app.
+ */
+export function allowsFault({ kinds }: Point, kind: FaultKind): boolean {
+  return kinds.includes(kind === 'lost-write' ? 'leader-move' : kind);
+}
+
 /** Returns undefined if the request is no fault point. A Fetch is one only if its `response` has records. */
 export function pointOf(request: Request, response?: unknown): Point | undefined {
   const api = request.api.name;

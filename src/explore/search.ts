@@ -4,7 +4,7 @@
  */
 import { UserError } from '../host/errors.ts';
 import { count } from '../host/wording.ts';
-import { type Fault, formatReplay } from './fault.ts';
+import { type Fault, formatReplay, isInSeries } from './fault.ts';
 import type { Settings } from './options.ts';
 import { type Pair, type PassedRun, Plan } from './plan.ts';
 import type { RunLimits, RunResult } from './run.ts';
@@ -44,6 +44,18 @@ export const struckFaults = ({ strikes }: RunResult): Fault[] => strikes.map(({ 
 function listFew(items: readonly string[]): string {
   const rest = items.length - MAX_LISTED;
   return items.slice(0, MAX_LISTED).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
+}
+
+function replayMissed(fault: Fault, { points }: RunResult): UserError {
+  const hasCome = points.filter((point) => isInSeries(point, fault)).length >= fault.occurrence;
+  const seen = [...new Set(points.filter(({ api }) => api === fault.api).map(describeSeries))];
+  const why = hasCome
+    ? `came, but the fault ${fault.kind} cannot happen to it with this size and these client settings`
+    : `did not come. The test sent ${listFew(seen) || `no such ${fault.api}`}`;
+  return new UserError(
+    'OTTLA_REPLAY_MISSED',
+    `The replay proves nothing, because its fault never struck: ${describeRequest(fault)} ${why}. If the app or the options have changed, leave out replay to search again.`,
+  );
 }
 
 export class Search {
@@ -86,13 +98,8 @@ export class Search {
   async #replay(faults: readonly Fault[]): Promise<void> {
     const result = await this.#runOnce(faults, 'the replay');
     const missing = faults.find((fault) => !struckFaults(result).includes(fault));
-    if (missing && (result.verdict === 'passed' || (result.strikes.length > 0 && !this.#isFailure(result)))) {
-      const seen = [...new Set(result.points.filter(({ api }) => api === missing.api).map(describeSeries))];
-      throw new UserError(
-        'OTTLA_REPLAY_MISSED',
-        `The replay proves nothing, because its fault never struck: ${describeRequest(missing)} did not come, or ${missing.kind} cannot happen to it. The test sent ${listFew(seen) || `no such ${missing.api}`}. If the app or the options have changed, leave out replay to search again.`,
-      );
-    }
+    const hasFailed = result.strikes.length === 0 ? result.verdict !== 'passed' : this.#isFailure(result);
+    if (missing && !hasFailed) throw replayMissed(missing, result);
     if (faults.length === 1) this.#singleCount++;
     if (faults.length > 1) this.#pairCount++;
     if (result.verdict !== 'passed')

@@ -14,7 +14,7 @@ import { AlterPartitionReassignments } from '../protocol/messages/alter-partitio
 import { ElectLeaders } from '../protocol/messages/elect-leaders.ts';
 import type { EndTxnRequest } from '../protocol/messages/end-txn.ts';
 import type { OffsetCommitRequest } from '../protocol/messages/offset-commit.ts';
-import type { ProduceResponse } from '../protocol/messages/produce.ts';
+import type { ProduceRequest, ProduceResponse } from '../protocol/messages/produce.ts';
 import { isInternalTopic } from '../protocol/topic-name.ts';
 import { FaultTarget } from '../testing/fault-target.ts';
 import type { ServiceUnderTest } from '../testing/service-under-test.ts';
@@ -131,7 +131,13 @@ function crash({ request, underTest }: Scene): Promise<void> {
 async function loseWrite(scene: Scene): Promise<unknown> {
   const { request, underTest } = scene;
   (underTest.service as Cluster).switchboard.isolate(request.context.node.nodeId);
-  const outcome = await scene.handle();
+  const outcome = scene.handle();
+  // With acks=all, the leader waits for its followers, and dies before it can answer.
+  if ((request.body as ProduceRequest).acks === -1) {
+    void Promise.resolve(outcome).catch(() => {}); // The crash drops the response, whatever it is.
+    return crash(scene).then(() => DISCONNECT);
+  }
+  await outcome;
   scene.inBackground(crash(scene));
   return outcome;
 }

@@ -12,7 +12,7 @@ import type { Waits } from '../testing/waits.ts';
 import { type Fault, isInSeries } from './fault.ts';
 import { Idleness } from './idleness.ts';
 import { matchesPattern } from './names.ts';
-import { type Point, pointOf, type Request } from './points.ts';
+import { allowsFault, type Point, pointOf, type Request } from './points.ts';
 import { refuse, type Scene, strike } from './strikes.ts';
 
 /**
@@ -123,7 +123,7 @@ export class Traffic implements RequestInterceptor<Node> {
     for (const [fault, left] of this.#countdowns) {
       if (!isInSeries(point, fault)) continue;
       this.#countdowns.set(fault, left - 1);
-      if (left <= 1 && point.kinds.includes(fault.kind)) due ??= fault;
+      if (left <= 1 && allowsFault(point, fault.kind)) due ??= fault;
       if (left <= 1) this.#countdowns.delete(fault);
     }
     if (!due) return undefined;

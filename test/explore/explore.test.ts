@@ -31,6 +31,8 @@ test('a replay whose fault never strikes is an error, which lists what the test 
   const error = await rejection({ replay: 'lost-reply:Produce#1:orders@cart' }, storesOnce({}));
   expect(error.code).toBe('OTTLA_REPLAY_MISSED');
   expect(error.message).toContain('The test sent Produce to "orders" from client "shop"');
+  const { message } = await rejection({ replay: 'leader-move:Produce#1:orders@shop' }, storesOnce({}));
+  expect(message).toContain('came, but the fault leader-move cannot happen to it');
 });
 
 test('a test that fails without faults is reported as that, also under fake timers', async () => {

@@ -227,5 +227,6 @@ test('a crash of the leader loses a write with acks=1, and keeps one with acks=a
     return stored;
   };
   expect(await storedUnder('lost-write', 1)).toEqual([]);
+  expect(await storedUnder('lost-write', -1)).toEqual(['o-1']);
   expect(await storedUnder('crash', -1)).toEqual(['o-1']);
 });
