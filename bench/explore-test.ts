@@ -34,8 +34,9 @@ export async function atLeastOnce(broker: RunningBroker): Promise<void> {
   const producer = kafka.producer({ createPartitioner });
   await producer.connect();
   const keys = await bill(broker, kafka.consumer({ groupId: 'billing' }), {
-    eachMessage: async ({ message: { key } }) =>
-      void (await producer.send({ topic: 'invoices', messages: [{ key, value: 'due' }] })),
+    eachMessage: async ({ message: { key } }) => {
+      await producer.send({ topic: 'invoices', messages: [{ key, value: 'due' }] });
+    },
   }).finally(() => producer.disconnect());
   assert.deepEqual(new Set(keys), new Set(ORDERS));
 }

@@ -75,7 +75,7 @@ export class Run {
       this.#timeline.onFault(underTest.clock.nowMs(), describeFault({ ...fault, ...point })),
     );
     let isJudged = false;
-    const onError = (error: unknown): void => void (isJudged ? onLateError(error) : this.#errors.push(error));
+    const onError = (error: unknown): void => (isJudged ? onLateError(error) : void this.#errors.push(error));
     const ending = new AbortController();
     const begunMs = realClock.monotonicMs();
     const finished = owningErrors(onError, async () => test(kit, { signal: ending.signal }))

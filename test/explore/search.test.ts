@@ -142,17 +142,17 @@ test('a rejection that nobody handles fails its own run', async () => {
 
 test('a run that is given up has its consumer stopped, and its late errors harm nobody', async () => {
   const stopping = new AbortController();
-  let crashed, throwLate;
+  let crash, throwLate;
   const error = await rejection({ signal: stopping.signal }, async (broker, { signal }) => {
     const consumer = await startConsumer(broker);
-    crashed = new Promise((resolve) => consumer.on('consumer.crash', resolve));
+    consumer.on('consumer.crash', ({ payload }) => (crash = payload));
     void new Promise((resolve) => (throwLate = resolve)).then(() => assert.fail('late'));
     stopping.abort(new Error('Enough.'));
     await once(signal, 'abort');
     await new Promise(() => {});
   });
   expect(error.message).toBe('Enough.');
-  expect((await crashed).payload.restart).toBe(false);
+  await expect.poll(() => crash?.restart).toBe(false);
   // vitest fails the whole file if this rejection reaches it.
   const warn = vi.spyOn(process, 'emitWarning').mockImplementation(() => {});
   onTestFinished(() => warn.mockRestore());
