@@ -6,8 +6,9 @@ import { HANG_MS, WAIT_MS } from './test/support/time-limit.ts';
 // No test leaves this machine, and each of some 200 child processes would spend 0.1 s on reading these certificates.
 delete process.env.NODE_EXTRA_CA_CERTS;
 
-/** These replace or reload modules, so each needs a process of its own. */
+/** These replace or reload modules, or change their process, so each needs a process of its own. */
 const ISOLATED = [
+  'test/explore/explore.test.ts',
   'test/host/clock.test.ts',
   'test/protocol/crc32c.test.ts',
   'test/protocol/compression/missing-library.test.ts',
@@ -57,7 +58,9 @@ export default defineConfig(({ mode }) => ({
     // Importing the source anew for each file would take a quarter of the run, so most projects do not isolate files.
     projects: (mode === 'long'
       ? [
-          { name: 'long', include: LONG, isolate: false },
+          { name: 'long', include: LONG, exclude: ['test/explore/**'], isolate: false },
+          // `explore` leaves async hooks on in its process, which would slow the simulations.
+          { name: 'explore', include: LONG.filter((file) => file.startsWith('test/explore/')) },
           { name: 'remote', include: KIT_CASES, env: { TEST_KIT: 'remote' }, isolate: false },
         ]
       : [

@@ -54,10 +54,14 @@ export class Plan {
     return ranked.sort((a, b) => a.rank - b.rank).map(({ fault }) => fault);
   }
 
-  /** Returns how many requests of the run without faults get no fault of their own. */
-  foldedCount(): number {
-    const tried = new Set(this.singles().map((fault) => `${seriesKey(fault)}${fault.occurrence}`));
-    return Math.max(0, this.#baseline.length - tried.size);
+  /** Returns how many requests of each series get no fault of their own, if there are any. */
+  folded(): { series: Series; size: number }[] {
+    const singles = this.singles();
+    return this.#series(this.#baseline).flatMap(({ series, members }) => {
+      const tried = singles.filter((fault) => seriesKey(fault) === seriesKey(series));
+      const size = members.length - new Set(tried.map(({ occurrence }) => occurrence)).size;
+      return size > 0 ? { series, size } : [];
+    });
   }
 
   /**

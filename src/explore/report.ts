@@ -5,7 +5,7 @@ import { count, escapeControls } from '../host/wording.ts';
 import { formatReplay } from './fault.ts';
 import { type Case, type SearchResult, struckFaults } from './search.ts';
 import type { Exploration, ExplorationError, ExploredCase } from './types.ts';
-import { describeFault, remedyFor } from './wording.ts';
+import { describeFault, remedyFor, UNREPEATED_COMMIT } from './wording.ts';
 
 /** One mistake often fails under many faults. After this many, failures are listed without a timeline and a remedy. */
 const FULL_FAILURES = 3;
@@ -51,6 +51,8 @@ function field(label: string, lines: readonly string[]): string[] {
   return lines.map((line, index) => `   ${(index === 0 ? `${label}:` : '').padEnd(LABEL_WIDTH)}${line}`);
 }
 
+const replayLine = (replay: string): string => `   To run only this case, add the option replay: '${replay}'`;
+
 function notes({ result, repeats }: Case, isFirstRun: boolean): string[] {
   const lines = [];
   if (result.strikes.length === 0 && !isFirstRun)
@@ -58,16 +60,32 @@ function notes({ result, repeats }: Case, isFirstRun: boolean): string[] {
       'The first run passed. The test is flaky, or keeps state between runs; create its state inside the function.',
     );
   if (repeats === false) lines.push('It did not repeat when it was run again, so it depends on timing too.');
-  if (result.hasEndedWaitsEarly)
-    lines.push(
-      'The wait was ended early, because the consumers were idle. A replay waits for the whole timeout.',
-    );
   return lines;
 }
 
-function section(found: Case, index: number, isFull: boolean, isFirstRun: boolean): string[] {
+function stallSection(found: Case, index: number): string[] {
+  const { fault, replay, cause } = toExplored(found);
+  const { hasEndedWaitsEarly } = found.result;
+  const last = struckFaults(found.result).at(-1)!;
+  const [line = ''] = causeLines(cause);
+  // The rest of the kit's message is advice for a wait that has taken its whole time.
+  const early = /Timed out after \w+ ms: ([^;]*)/.exec(line)?.[1];
+  const error =
+    hasEndedWaitsEarly && early ? `The consumers were idle, so the wait was ended early: ${early}` : line;
+  const isUnrepeatedCommit = hasEndedWaitsEarly && last.api === 'OffsetCommit' && last.kind !== 'rebalance';
+  return [
+    '',
+    `${index + 1}. ${fault}`,
+    ...field('Error', [error]),
+    ...field('Remedy', [isUnrepeatedCommit ? UNREPEATED_COMMIT : remedyFor(last)]),
+    replayLine(replay),
+  ];
+}
+
+function failureSection(found: Case, index: number, isFirstRun: boolean): string[] {
   const { fault, replay, cause, timeline } = toExplored(found);
   const faults = struckFaults(found.result);
+  const isFull = index < FULL_FAILURES;
   return [
     '',
     `${index + 1}. ${faults.length > 0 ? fault : 'The test fails without any fault.'}`,
@@ -75,7 +93,7 @@ function section(found: Case, index: number, isFull: boolean, isFirstRun: boolea
     ...field('Note', notes(found, isFirstRun)),
     ...field('Timeline', isFull ? timeline : []),
     ...field('Remedy', isFull ? [...new Set(faults.map(remedyFor))] : []),
-    ...field('Replay', faults.length > 0 ? [`replay: '${replay}'`] : []),
+    ...(faults.length > 0 ? [replayLine(replay)] : []),
   ];
 }
 
@@ -94,11 +112,11 @@ export function conclude(search: SearchResult): Exploration {
   );
   const report = [
     headline(search),
-    ...failures.flatMap((each, index) => section(each, index, index < FULL_FAILURES, runs === 1)),
+    ...failures.flatMap((each, index) => failureSection(each, index, runs === 1)),
     ...(stalls.length > 0
       ? ['', 'Stalls, which only timed out, and fail the test only with failOnStall:']
       : []),
-    ...stalls.flatMap((each, index) => section(each, index, false, false)),
+    ...stalls.flatMap(stallSection),
     '',
     'Not tried:',
     ...notTried.map((sentence) => `- ${sentence}`),

@@ -41,6 +41,9 @@ export type RunTest = (faults: readonly Fault[], limits: RunLimits, status: stri
 
 export const struckFaults = ({ strikes }: RunResult): Fault[] => strikes.map(({ fault }) => fault);
 
+const isAlike = (one: Fault, other: Fault): boolean =>
+  formatReplay([{ ...one, occurrence: other.occurrence }]) === formatReplay([other]);
+
 function listFew(items: readonly string[]): string {
   const rest = items.length - MAX_LISTED;
   return items.slice(0, MAX_LISTED).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
@@ -125,11 +128,9 @@ export class Search {
       this.#notTried.push(
         `${count(this.#missed.length, 'case')} whose request did not come again: ${listFew(this.#missed)}.`,
       );
-    const folded = plan.foldedCount();
-    if (folded > 0)
-      this.#notTried.push(
-        `Faults at ${count(folded, 'more request')}. Of alike requests, only the first, the second and the last get any.`,
-      );
+    const folded = plan.folded().map(({ series, size }) => `${size} ${describeSeries(series)}`);
+    if (folded.length > 0)
+      this.#notTried.push(`Faults at the requests that are like earlier ones: ${listFew(folded)}.`);
     if (!baseline.points.some(({ kinds }) => kinds.some((kind) => kind.endsWith('-move'))))
       this.#notTried.push('Leaders and coordinators that move, which need replicas. Pass size: 3.');
     this.#notTried.push(
@@ -201,10 +202,15 @@ export class Search {
     const faults = struckFaults(result);
     const replay = formatReplay(faults);
     const list = this.#isFailure(result) ? this.#failures : this.#stalls;
-    const isKnown = (each: Case): boolean => formatReplay(struckFaults(each.result)) === replay;
-    // A pair that shrinks to a known case, or that contains one, tells nothing new.
-    const lastAlone = formatReplay(faults.slice(-1));
-    if (list.some((each) => isKnown(each) || formatReplay(struckFaults(each.result)) === lastAlone)) return;
+    const isKnown = (each: Case): boolean => {
+      const known = struckFaults(each.result);
+      // A pair tells nothing new if its second fault has the same effect alone, at any request of its series.
+      return (
+        formatReplay(known) === replay ||
+        (faults.length > 1 && known.length === 1 && isAlike(known[0]!, faults.at(-1)!))
+      );
+    };
+    if (list.some(isKnown)) return;
     if (list === this.#stalls) return void list.push({ result, repeats: undefined });
 
     const again = this.#canRun() ? await this.#runOnce(faults, 'repeating a failure') : undefined;

@@ -13,6 +13,9 @@ function isTelling({ kind, api, error, isRoutine, records }: ActivityEntry): boo
   return !isQuestion(api ?? '') && !/^(JoinGroup|SyncGroup|LeaveGroup)$|Heartbeat$/.test(api ?? '');
 }
 
+const isSameRequest = (one: ActivityEntry, other: ActivityEntry): boolean =>
+  one.connectionId === other.connectionId && one.api === other.api && one.durationMs === other.durationMs;
+
 export class Timeline {
   readonly #activity: Activity;
   readonly #events: { readonly time: number; readonly text: string }[] = [];
@@ -58,8 +61,13 @@ export class Timeline {
   }
 
   #add(entries: readonly ActivityEntry[]): void {
-    for (const { id, time, message } of entries) {
-      this.#events.push({ time, text: message });
+    for (const [index, entry] of entries.entries()) {
+      const { id, time, message, isInjected } = entry;
+      const event = { time, text: isInjected ? message.replace('an injected fault', 'the fault') : message };
+      // The activity lists a request's error before what it has stored, which would read like one more retry.
+      const isAfterItsError =
+        index > 0 && entries[index - 1]!.error && isSameRequest(entries[index - 1]!, entry);
+      this.#events.splice(this.#events.length - (isAfterItsError ? 1 : 0), 0, event);
       this.#lastId = id;
     }
   }

@@ -69,6 +69,9 @@ export function describeFault(fault: Fault): string {
 const REDELIVERY =
   'Records whose commit fails are delivered again. Make the handler idempotent, for example by a unique key, or commit the offsets in the transaction that writes the results. Commit only after the work is done, and keep the consumer running after a failed commit.';
 
+export const UNREPEATED_COMMIT =
+  'kafkajs does not repeat a failed commit until it has read more records. That is harmless if your handler can take the same record twice.';
+
 export function remedyFor({ kind, api }: Fault): string {
   if (kind === 'late-join')
     return "A new group starts at the end of the log by default, and misses what was written before. Read from the beginning (auto.offset.reset=earliest, or fromBeginning in kafkajs), or wait with waitForGroup(group, { until: 'consuming' }) and not with a sleep.";

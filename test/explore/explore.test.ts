@@ -14,7 +14,7 @@ test('a lost reply that doubles an order is reported with its cause, timeline, r
   expect(error).toMatchObject({ code: 'OTTLA_EXPLORE_FAILED', runs: 4 });
   expect(error.failures).toMatchObject([{ replay, repeats: true, cause: { code: 'ERR_ASSERTION' } }]);
   expect(error.message).toMatch(
-    /1\. The reply is lost: the broker handles the first Produce to "orders"[^]*Error: +AssertionError[^]*explore\.test\.ts[^]*FAULT[^]*produced 1 record[^]*idempotent producer[^]*5 single faults, because maxRuns is 4/,
+    /1\. The reply is lost: the broker handles the first Produce to "orders"[^]*Error: +AssertionError[^]*explore\.test\.ts[^]*FAULT.*\n.*produced 1 record.*\n.*NETWORK_EXCEPTION[^]*produced 1 record[^]*idempotent producer[^]*5 single faults, because maxRuns is 4/,
   );
   expect(error.message).toContain(`replay: '${replay}'`);
   expect(error.message).not.toContain('\x1b');

@@ -20,7 +20,7 @@ test('a thousand alike requests need as few faults as ten', () => {
     'lost-reply:Produce#2:orders@shop',
   ]);
   expect(singles(planOf(10))).toHaveLength(4);
-  expect(planOf(1000).foldedCount()).toBe(997);
+  expect(planOf(1000).folded()).toMatchObject([{ size: 997 }]);
 });
 
 test.each([

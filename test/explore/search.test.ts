@@ -64,7 +64,7 @@ test('a stall of idle kafkajs consumers ends before its timeout, and fails only 
     billOnce(broker, Infinity),
   );
   expect(stalls).toMatchObject([{ replay, cause: { code: 'OTTLA_TIMEOUT' } }]);
-  expect(report).toContain('ended early');
+  expect(report).toMatch(/ended early: billing has committed nothing.*\n.*kafkajs does not repeat/);
 
   const error = await rejection({ replay, failOnStall: true }, async (broker) => {
     const consumer = await startConsumer(broker);
