@@ -217,6 +217,7 @@ export class Search {
     const repeats = again && this.#isFailure(again);
     // The test may have caught the timeout of a wait that ended early, and failed only for that reason.
     if (result.hasEndedWaitsEarly && !repeats) return void this.#stalls.push({ result, repeats });
+    if (faults.length === 0 && repeats === false && this.#isMereTimeout(result)) return;
     list.push({ result, repeats });
     this.#isBroken = faults.length === 0 && repeats === true;
     if (repeats && faults.length > 0) await this.#runControl();
@@ -230,8 +231,18 @@ export class Search {
     if (control.verdict === 'passed') return;
     const again = this.#canRun() ? await this.#runOnce([], 'without faults again') : undefined;
     this.#isBroken = again !== undefined && again.verdict !== 'passed';
+    if (again && !this.#isBroken && this.#isMereTimeout(control)) return;
     if (this.#isBroken) this.#failures.pop();
     this.#failures.push({ result: control, repeats: again && this.#isBroken });
+  }
+
+  /** A run without a fault that times out once says more about the machine than about the app. Notes it if so. */
+  #isMereTimeout({ verdict }: RunResult): boolean {
+    if (verdict !== 'stalled' || this.#settings.failOnStall) return false;
+    this.#notTried.push(
+      `The case before run ${this.#runs}, which timed out although no fault had struck. That did not repeat, so the machine may have been busy.`,
+    );
+    return true;
   }
 
   #isFailure({ verdict, strikes }: RunResult): boolean {

@@ -119,6 +119,15 @@ test('a failure that does not repeat is marked so', async () => {
   expect(error.message).toContain('It did not repeat');
 });
 
+test('one timeout before any fault has struck is noted, and is no failure', async () => {
+  let calls = 0;
+  const { notTried } = await explore({ ...OPTIONS, maxRuns: 3 }, async (broker) => {
+    if (++calls === 2) await broker.waitForRecords('orders', { timeoutMs: 1 });
+    await withProducer(broker, {}, (producer) => send(producer, 'o-1'));
+  });
+  expect(notTried[0]).toContain('timed out although no fault had struck');
+});
+
 test('a test that keeps state between runs is not blamed on a fault', async () => {
   const sent = [];
   const error = await rejection({}, async (broker) => {
