@@ -6,6 +6,7 @@ import { ROOT, succeed } from './shell.ts';
 
 /** Each runner's own words for a run in which every test passed. */
 const SUMMARIES: Record<string, RegExp> = {
+  'explore-mistakes': /\bpass 8\n/,
   'jest-nestjs': /Tests: +3 passed, 3 total/,
   'node-test': /\bpass 2\n/,
   'pytest-confluent-kafka': /= 3 passed in /,
