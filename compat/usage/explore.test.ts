@@ -16,7 +16,7 @@ interface Repeat {
   hasPassed: boolean;
   isCaught?: boolean;
   runs: number;
-  stalls?: string[];
+  stalls?: unknown[];
   report?: string;
 }
 
@@ -50,7 +50,7 @@ fullTest('each replay fails again at least 19 times in 20', async () => {
   }
 }, LONG_MS);
 
-// The searches run side by side, which is what keeps the cores busy.
+// An app's searches run side by side, which is what keeps the cores busy.
 fullTest('no twin fails in 20 searches on busy cores', async () => {
   for (const name of APPS) {
     const repeats = await repeat(name, 'twin');

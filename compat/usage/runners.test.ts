@@ -115,9 +115,9 @@ test.each(['before', 'after'])(
 );
 
 test.each([
-  ['vitest', `${VITEST} run --dir explore-vitest --testTimeout 60000`, /Tests +2 passed \(2\)/],
-  ['jest', `${JEST} --testTimeout 60000 --detectOpenHandles explore-jest`, /Tests: +2 passed, 2 total/],
-  ['node', 'node --test explore-node/explore.test.mjs', /\bpass 2\n/],
+  ['vitest', `${VITEST} run --dir explore-vitest --testTimeout 60000`, /Tests +3 passed \(3\)/],
+  ['jest', `${JEST} --testTimeout 60000 --detectOpenHandles explore-jest`, /Tests: +3 passed, 3 total/],
+  ['node', 'node --test explore-node/explore.test.mjs', /\bpass 3\n/],
 ] as const)('explore works in %s, and keeps the errors of its runs from the runner', async (runner, line, summary) => {
   const esm = (source: string) => `
     import { test } from '${source}';
@@ -132,6 +132,7 @@ test.each([
   write(`explore-${runner}`, files[runner]);
   const output = await succeed(line, project);
   expect(output).toMatch(summary);
+  expect(output).toMatch(/OTTLA_LATE_ERROR.*too late/);
   expect(output).not.toMatch(/open handle|did not exit|prevents .* from exiting/);
 });
 

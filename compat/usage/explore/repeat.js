@@ -7,12 +7,12 @@ import { APPS } from './test/apps.js';
 
 const [name, mode, count] = process.argv.slice(2);
 const app = APPS[name];
-const [version, replay] = mode === 'replay' ? ['mistaken', app.replay] : ['mended', undefined];
+const [version, onlyCase] = mode === 'replay' ? ['mistaken', app.replay] : ['mended', undefined];
 
 async function repeat() {
   try {
-    const { runs, stalls } = await explore({ ...app.options, replay }, (broker, run) => app.test(version, broker, run));
-    return { hasPassed: true, runs, stalls: stalls.map((stall) => stall.replay) };
+    const { runs, stalls } = await explore({ ...app.options, replay: onlyCase }, (broker, run) => app.test(version, broker, run));
+    return { hasPassed: true, runs, stalls: stalls.map(({ replay, timeline }) => ({ replay, timeline })) };
   } catch (error) {
     const isCaught = error.failures?.some((each) => each.replay === app.replay && app.error.test(each.cause));
     return { hasPassed: false, isCaught, runs: error.runs, report: error.message };

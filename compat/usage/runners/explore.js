@@ -1,4 +1,4 @@
-/** Declares two tests of `explore` with a runner's own `test`. Each runner has its own way to catch uncaught errors. */
+/** Declares three tests of `explore` with a runner's own `test`. Each runner has its own way to catch uncaught errors. */
 const assert = require('node:assert');
 const { Kafka, logLevel, Partitioners } = require('kafkajs');
 
@@ -35,5 +35,25 @@ module.exports = function cases(test, { explore }) {
       await new Promise((resolve) => void placeOrder(broker, 0).finally(resolve));
     });
     await assert.rejects(replaying, ({ failures }) => /^KafkaJS/.test(failures[0].cause.name));
+  });
+
+  test('an exception that a run throws after its end only gets a warning', async () => {
+    let release;
+    const released = new Promise((resolve) => (release = resolve));
+    let throwing;
+    await explore({ topics: { orders: 1 }, replay: REPLAY }, async (broker) => {
+      await placeOrder(broker, 5);
+      throwing = released.then(
+        () =>
+          new Promise((resolve) =>
+            setImmediate(() => {
+              setImmediate(resolve);
+              throw new Error('too late');
+            }),
+          ),
+      );
+    });
+    release();
+    await throwing;
   });
 };
