@@ -37,28 +37,47 @@ async function repeat(name: string, mode: 'replay' | 'twin'): Promise<Repeat[]> 
   return repeats;
 }
 
-fullTest('a search finds each of the eight mistakes, and none in their twins', async () => {
-  expect(await inProject('npm run explore')).toMatch(/\bpass 16\n/);
-}, LONG_MS);
+fullTest(
+  'a search finds each of the eight mistakes, and none in their twins',
+  async () => {
+    expect(await inProject('npm run explore')).toMatch(/\bpass 16\n/);
+  },
+  LONG_MS,
+);
 
-fullTest('each replay fails again at least 19 times in 20', async () => {
-  for (const name of APPS) {
-    const repeats = await repeat(name, 'replay');
-    const others = repeats.filter(({ isCaught }) => !isCaught);
-    console.log(`${name}: ${REPEATS - others.length} of ${REPEATS} replays failed again.`);
-    expect.soft(others.length, JSON.stringify(others)).toBeLessThanOrEqual(1);
-  }
-}, LONG_MS);
+fullTest(
+  'each replay fails again at least 19 times in 20',
+  async () => {
+    for (const name of APPS) {
+      const repeats = await repeat(name, 'replay');
+      const others = repeats.filter(({ isCaught }) => !isCaught);
+      console.log(`${name}: ${REPEATS - others.length} of ${REPEATS} replays failed again.`);
+      expect.soft(others.length, JSON.stringify(others)).toBeLessThanOrEqual(1);
+    }
+  },
+  LONG_MS,
+);
 
 // An app's searches run side by side, which is what keeps the cores busy.
-fullTest('no twin fails in 20 searches on busy cores', async () => {
-  for (const name of APPS) {
-    const repeats = await repeat(name, 'twin');
-    const runs = repeats.reduce((sum, each) => sum + each.runs, 0);
-    console.log(`${name}: ${runs} runs, and ${repeats.flatMap(({ stalls = [] }) => stalls).length} stalls.`);
-    expect.soft(repeats.filter(({ hasPassed }) => !hasPassed), name).toEqual([]);
-  }
-}, LONG_MS);
+fullTest(
+  'no twin fails in 20 searches on busy cores',
+  async () => {
+    for (const name of APPS) {
+      const repeats = await repeat(name, 'twin');
+      const runs = repeats.reduce((sum, each) => sum + each.runs, 0);
+      console.log(
+        `${name}: ${runs} runs, and ${repeats.flatMap(({ stalls = [] }) => stalls).length} stalls.`,
+      );
+      expect
+        .soft(
+          repeats.filter(({ hasPassed }) => !hasPassed),
+          name,
+        )
+        .toEqual([]);
+    }
+  },
+  LONG_MS,
+);
 
 /** The keys are those that the same test finds under `explore`. */
 const ON_KAFKA: [name: string, fault: ProxyFault, keys: string][] = [
@@ -67,28 +86,34 @@ const ON_KAFKA: [name: string, fault: ProxyFault, keys: string][] = [
   ['shipping', 'lost-request', 'b'],
 ];
 
-fullTest('three of the failures also happen on real Kafka, behind a proxy that makes their fault', async (t) => {
-  const kafka = await launchKafka({
-    settings: {
-      'auto.create.topics.enable': 'false',
-      'group.initial.rebalance.delay.ms': '0',
-      'offsets.topic.num.partitions': '1',
-    },
-  });
-  t.onTestFinished(() => kafka.dispose());
+fullTest(
+  'three of the failures also happen on real Kafka, behind a proxy that makes their fault',
+  async (t) => {
+    const kafka = await launchKafka({
+      settings: {
+        'auto.create.topics.enable': 'false',
+        'group.initial.rebalance.delay.ms': '0',
+        'offsets.topic.num.partitions': '1',
+      },
+    });
+    t.onTestFinished(() => kafka.dispose());
 
-  async function outcome(name: string, version: string, fault?: ProxyFault): Promise<string | undefined> {
-    const { host, port } = kafka.address;
-    const proxy = await startProxy(kafka.address, fault);
-    t.onTestFinished(proxy.close);
-    const output = await inProject(`node on-kafka.js ${name} ${version} ${host}:${port} ${proxy.brokers[0]}`);
-    expect(proxy.hasStruck(), output).toBe(fault !== undefined);
-    return /^(passed|failed with .*)$/m.exec(output)?.[0] ?? output;
-  }
+    async function outcome(name: string, version: string, fault?: ProxyFault): Promise<string | undefined> {
+      const { host, port } = kafka.address;
+      const proxy = await startProxy(kafka.address, fault);
+      t.onTestFinished(proxy.close);
+      const output = await inProject(
+        `node on-kafka.js ${name} ${version} ${host}:${port} ${proxy.brokers[0]}`,
+      );
+      expect(proxy.hasStruck(), output).toBe(fault !== undefined);
+      return /^(passed|failed with .*)$/m.exec(output)?.[0] ?? output;
+    }
 
-  for (const [name, fault, keys] of ON_KAFKA) {
-    expect.soft(await outcome(name, 'mistaken'), name).toBe('passed');
-    expect.soft(await outcome(name, 'mistaken', fault), name).toBe(`failed with ${keys}`);
-    expect.soft(await outcome(name, 'mended', fault), name).toBe('passed');
-  }
-}, LONG_MS);
+    for (const [name, fault, keys] of ON_KAFKA) {
+      expect.soft(await outcome(name, 'mistaken'), name).toBe('passed');
+      expect.soft(await outcome(name, 'mistaken', fault), name).toBe(`failed with ${keys}`);
+      expect.soft(await outcome(name, 'mended', fault), name).toBe('passed');
+    }
+  },
+  LONG_MS,
+);

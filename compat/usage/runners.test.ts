@@ -118,23 +118,26 @@ test.each([
   ['vitest', `${VITEST} run --dir explore-vitest --testTimeout 60000`, /Tests +3 passed \(3\)/],
   ['jest', `${JEST} --testTimeout 60000 --detectOpenHandles explore-jest`, /Tests: +3 passed, 3 total/],
   ['node', 'node --test explore-node/explore.test.mjs', /\bpass 3\n/],
-] as const)('explore works in %s, and keeps the errors of its runs from the runner', async (runner, line, summary) => {
-  const esm = (source: string) => `
+] as const)(
+  'explore works in %s, and keeps the errors of its runs from the runner',
+  async (runner, line, summary) => {
+    const esm = (source: string) => `
     import { test } from '${source}';
     import * as ottla from 'ottla';
     import cases from '../explore.js';
     cases(test, ottla);`;
-  const files = {
-    vitest: { 'explore.test.mjs': esm('vitest') },
-    jest: { 'explore.test.js': "require('../explore.js')(test, require('ottla'));" },
-    node: { 'explore.test.mjs': esm('node:test') },
-  };
-  write(`explore-${runner}`, files[runner]);
-  const output = await succeed(line, project);
-  expect(output).toMatch(summary);
-  expect(output).toMatch(/OTTLA_LATE_ERROR.*too late/);
-  expect(output).not.toMatch(/open handle|did not exit|prevents .* from exiting/);
-});
+    const files = {
+      vitest: { 'explore.test.mjs': esm('vitest') },
+      jest: { 'explore.test.js': "require('../explore.js')(test, require('ottla'));" },
+      node: { 'explore.test.mjs': esm('node:test') },
+    };
+    write(`explore-${runner}`, files[runner]);
+    const output = await succeed(line, project);
+    expect(output).toMatch(summary);
+    expect(output).toMatch(/OTTLA_LATE_ERROR.*too late/);
+    expect(output).not.toMatch(/open handle|did not exit|prevents .* from exiting/);
+  },
+);
 
 test('nothing outlives close(), and what does would show', async () => {
   expect(await succeed('node leaks.js', project)).toBe('');

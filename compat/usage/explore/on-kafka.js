@@ -29,7 +29,12 @@ const broker = {
     }),
   async records(topic) {
     const [records, count] = [[], await endOf(topic)];
-    const stop = await consume(kafka, `test-${process.pid}`, { topic, fromBeginning: true }, async (key) => void records.push({ key }));
+    const stop = await consume(
+      kafka,
+      `test-${process.pid}`,
+      { topic, fromBeginning: true },
+      async (key) => void records.push({ key }),
+    );
     await until(() => records.length === count);
     await stop();
     return records;
@@ -37,9 +42,18 @@ const broker = {
 };
 
 await Promise.all([admin.connect(), producer.connect()]);
-await admin.createTopics({ topics: topics.map((topic) => ({ topic, numPartitions: 1 })), waitForLeaders: false });
+await admin.createTopics({
+  topics: topics.map((topic) => ({ topic, numPartitions: 1 })),
+  waitForLeaders: false,
+});
 // A topic is known a moment before it has a leader.
-for (const topic of topics) await until(() => endOf(topic).then((end) => end === 0, () => false));
+for (const topic of topics)
+  await until(() =>
+    endOf(topic).then(
+      (end) => end === 0,
+      () => false,
+    ),
+  );
 try {
   await app.test(version, broker);
   console.log('passed');

@@ -11,7 +11,9 @@ const [version, onlyCase] = mode === 'replay' ? ['mistaken', app.replay] : ['men
 
 async function repeat() {
   try {
-    const { runs, stalls } = await explore({ ...app.options, replay: onlyCase }, (broker, run) => app.test(version, broker, run));
+    const { runs, stalls } = await explore({ ...app.options, replay: onlyCase }, (broker, run) =>
+      app.test(version, broker, run),
+    );
     return { hasPassed: true, runs, stalls: stalls.map(({ replay, timeline }) => ({ replay, timeline })) };
   } catch (error) {
     const isCaught = error.failures?.some((each) => each.replay === app.replay && app.error.test(each.cause));
@@ -19,4 +21,6 @@ async function repeat() {
   }
 }
 
-await Promise.all(Array.from({ length: Number(count) }, async () => console.log(JSON.stringify(await repeat()))));
+await Promise.all(
+  Array.from({ length: Number(count) }, async () => console.log(JSON.stringify(await repeat()))),
+);

@@ -5,7 +5,8 @@ async function placeOrders(brokers, orderIds, options) {
   const producer = createProducer(createKafka('checkout', brokers), options);
   await producer.connect();
   try {
-    for (const key of orderIds) await producer.send({ topic: 'orders', messages: [{ key, value: 'placed' }] });
+    for (const key of orderIds)
+      await producer.send({ topic: 'orders', messages: [{ key, value: 'placed' }] });
   } finally {
     await producer.disconnect();
   }

@@ -2,7 +2,8 @@ import kafkajs from 'kafkajs';
 
 const { Kafka, logLevel, Partitioners } = kafkajs;
 
-export const createKafka = (clientId, brokers) => new Kafka({ clientId, brokers, logLevel: logLevel.NOTHING });
+export const createKafka = (clientId, brokers) =>
+  new Kafka({ clientId, brokers, logLevel: logLevel.NOTHING });
 
 export const createProducer = (kafka, options) =>
   kafka.producer({ createPartitioner: Partitioners.DefaultPartitioner, ...options });

@@ -44,7 +44,8 @@ export const APPS = {
     async test(version, broker) {
       // Like a real payment provider, this one ignores a charge whose idempotency key it has seen.
       const charges = new Map();
-      const charge = async ({ orderId, idempotencyKey = Symbol() }) => void charges.set(idempotencyKey, orderId);
+      const charge = async ({ orderId, idempotencyKey = Symbol() }) =>
+        void charges.set(idempotencyKey, orderId);
       await broker.produce('orders', recordsOf(IDS));
       const stop = await billing[version](broker.brokers, { charge });
       try {
@@ -92,14 +93,24 @@ export const APPS = {
   },
 
   audit: {
-    options: { size: 3, topics: { audit: { partitions: 1, replicas: 3, config: { 'min.insync.replicas': 2 } } } },
+    options: {
+      size: 3,
+      topics: { audit: { partitions: 1, replicas: 3, config: { 'min.insync.replicas': 2 } } },
+    },
     replay: 'lost-write:Produce#1:audit@audit',
     error: /Each acknowledged event is kept/,
     async test(version, broker, { signal }) {
-      assert.deepEqual(await startPython('audit', [version, broker.brokers.join(), ...IDS], signal).lines, IDS);
+      assert.deepEqual(
+        await startPython('audit', [version, broker.brokers.join(), ...IDS], signal).lines,
+        IDS,
+      );
       // Readers see a record only once the followers have it. The last event was written after all the others.
       await broker.produce('audit', recordsOf(['end']));
-      assert.deepEqual(distinct(await keysIn(broker, 'audit')), [...IDS, 'end'], 'Each acknowledged event is kept.');
+      assert.deepEqual(
+        distinct(await keysIn(broker, 'audit')),
+        [...IDS, 'end'],
+        'Each acknowledged event is kept.',
+      );
     },
   },
 
