@@ -1,5 +1,6 @@
 /** Declares three tests of `explore` with a runner's own `test`. Each runner has its own way to catch uncaught errors. */
 const assert = require('node:assert');
+const events = require('node:events');
 const { Kafka, logLevel, Partitioners } = require('kafkajs');
 
 const REPLAY = 'lost-reply:Produce#1:orders@checkout';
@@ -34,26 +35,21 @@ module.exports = function cases(test, { explore }) {
     const replaying = explore({ topics: { orders: 1 }, replay: REPLAY }, async (broker) => {
       await new Promise((resolve) => void placeOrder(broker, 0).finally(resolve));
     });
-    await assert.rejects(replaying, ({ failures }) => /^KafkaJS/.test(failures[0].cause.name));
+    await assert.rejects(replaying, ({ failures }) => failures[0].cause.name.startsWith('KafkaJS'));
   });
 
   test('an exception that a run throws after its end only gets a warning', async () => {
-    let release;
-    const released = new Promise((resolve) => (release = resolve));
-    let throwing;
+    const [released, thrown] = [new events.EventEmitter(), new events.EventEmitter()];
     await explore({ topics: { orders: 1 }, replay: REPLAY }, async (broker) => {
       await placeOrder(broker, 5);
-      throwing = released.then(
-        () =>
-          new Promise((resolve) =>
-            setImmediate(() => {
-              setImmediate(resolve);
-              throw new Error('too late');
-            }),
-          ),
+      void events.once(released, 'done').then(() =>
+        setImmediate(() => {
+          setImmediate(() => thrown.emit('done'));
+          throw new Error('too late');
+        }),
       );
     });
-    release();
-    await throwing;
+    released.emit('done');
+    await events.once(thrown, 'done');
   });
 };
