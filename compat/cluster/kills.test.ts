@@ -5,11 +5,14 @@ import { OFFSETS_TOPIC, TRANSACTIONS_TOPIC } from '../../src/protocol/topic-name
 import { java } from '../clients/java/client.ts';
 import { kafkajs } from '../clients/kafkajs/client.ts';
 import { kcat } from '../clients/kcat/client.ts';
+import { IS_FULL_RUN } from '../harness/full.ts';
 import { until } from '../harness/wait.ts';
 import { checkCopy, checkExact, checkNoSkip } from './kills/checks.ts';
 import { ABORTED, type Kind, Lane } from './kills/lane.ts';
 
 const INTERNAL_PARTITIONS = 3;
+/** The clients take some seconds to recover from each kill, so CI stops after the first three aims at each. */
+const KILLS = IS_FULL_RUN ? 20 : 12;
 
 /** A request, and the partition whose leader serves it. */
 type Aim = readonly [FaultOptions, topic: string, partition: number];
@@ -36,7 +39,7 @@ async function kinds(): Promise<Kind[]> {
   ];
 }
 
-test('kafkajs, kcat and Java carry on through 20 kills of leaders and coordinators', async () => {
+test(`kafkajs, kcat and Java carry on through ${KILLS} kills of leaders and coordinators`, async () => {
   const all = await kinds();
   const cluster = await startCluster({
     topics: Object.fromEntries(
@@ -67,8 +70,9 @@ test('kafkajs, kcat and Java carry on through 20 kills of leaders and coordinato
   for (const lane of lanes) await hasMoved(lane, [0, 0, 0]);
   const plan = lanes
     .flatMap((lane) => aimsAt(lane).map((aim, round) => ({ lane, aim, round })))
-    .sort((a, b) => a.round - b.round);
-  expect(plan).toHaveLength(20);
+    .sort((a, b) => a.round - b.round)
+    .slice(0, KILLS);
+  expect(plan).toHaveLength(KILLS);
   const atLastKill = new Map(lanes.map((lane) => [lane, lane.progress]));
   for (const { lane, aim } of plan) {
     const [request, topic, partition] = aim;

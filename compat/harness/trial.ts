@@ -85,11 +85,23 @@ export async function runTrial(scenarios: readonly Scenario[], plan: Plan): Prom
     });
   }
 
-  for (const { settings, scenarios: group } of bySettings(scenarios)) {
+  async function runGroup({
+    settings,
+    scenarios: group,
+  }: ReturnType<typeof bySettings>[number]): Promise<void> {
     // Every run is awaited, so that one broker's failure to start does not interrupt another's clean-up.
     const results = await Promise.allSettled(plan.kinds.map((kind) => runOn(kind, settings, group)));
     for (const result of results) if (result.status === 'rejected') throw result.reason;
   }
+
+  // The brokers whose scenarios mostly wait for timers run beside the others.
+  const groups = bySettings(scenarios);
+  const waiting = groups.filter(
+    ({ scenarios: group }) => group.filter(({ slow }) => slow).length > group.length / 2,
+  );
+  const lanes = [waiting, groups.filter((group) => !waiting.includes(group))];
+  const ended = await Promise.allSettled(lanes.map((lane) => mapLimited(lane, 1, runGroup)));
+  for (const result of ended) if (result.status === 'rejected') throw result.reason;
   plan.signal?.throwIfAborted();
   for (const verdict of verdicts.values()) judge(verdict);
   return { verdicts: [...verdicts.values()], targets };

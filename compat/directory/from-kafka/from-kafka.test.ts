@@ -8,6 +8,7 @@ import { OffsetFetch } from '../../../src/protocol/messages/offset-fetch.ts';
 import { type Broker, type LaunchOptions, started } from '../../harness/broker.ts';
 import { withContext } from '../../harness/by-hand.ts';
 import type { Context } from '../../harness/context.ts';
+import { IS_FULL_RUN } from '../../harness/full.ts';
 import { until } from '../../harness/wait.ts';
 import { kafkaFromJars } from '../../kafka/from-jars.ts';
 import { launchKafka } from '../../kafka/launch.ts';
@@ -174,14 +175,15 @@ function withDeletedGroup(contents: Contents): Contents {
   return Object.assign({ 'group deleted': group }, contents);
 }
 
-test('Ottla serves a directory of Kafka 3.9.1 whose metadata log starts with a snapshot', async () => {
+test('Ottla serves a directory of Kafka 3.9.1 that has metadata snapshots', async () => {
   const settings = { ...SETTINGS, ...EAGER_SNAPSHOTS };
   const kafka = await disposed(kafkaFromJars({ settings }, '3.9.1').then(started));
   // This check of `--kafka-version` is here because starting the release is most of its cost.
   await assertImitated('3.9.1', kafka.address);
   const { dataDir } = kafka;
   const { written, contents } = await fillAndRead(kafka);
-  await awaitTrimmedMetadata(dataDir);
+  // Kafka takes a minute to trim the log before its snapshot. `npm test` opens a fixture that it has trimmed.
+  if (IS_FULL_RUN) await awaitTrimmedMetadata(dataDir);
   await kafka.stop();
 
   const upgraded = await proveOnOttla(dataDir, { written, contents: withDeletedGroup(contents) });
