@@ -6,21 +6,16 @@ import { messageOf } from '../host/errors.ts';
 import { quote } from '../host/wording.ts';
 import { type StartBroker, startFresh } from './fresh-brokers.ts';
 import { readSettings } from './options.ts';
-import { conclude, headline } from './report.ts';
+import { Progress } from './progress.ts';
+import { conclude, headline, stallWarning } from './report.ts';
 import { Run } from './run.ts';
 import { Search } from './search.ts';
 import type { Exploration } from './types.ts';
 
-/** Replaces the terminal's current line. The cursor returns to its start, so that the app's own output overwrites it. */
-function showProgress(text: string, end = '\r'): void {
-  const { stderr } = process;
-  if (!stderr.isTTY || process.env.TERM === 'dumb') return;
-  stderr.write(`\r\x1b[K${end === '\r' ? text.slice(0, (stderr.columns || 80) - 1) : text}${end}`);
-}
-
 export async function explore(options: unknown, test: unknown, start: StartBroker): Promise<Exploration> {
   const settings = readSettings(options, test);
   const { signal } = settings;
+  const progress = new Progress();
   let hasWarned = false;
   const onLateError = (error: unknown): void => {
     if (hasWarned) return;
@@ -32,7 +27,7 @@ export async function explore(options: unknown, test: unknown, start: StartBroke
   };
   const search = new Search(settings, async (faults, limits, status) => {
     signal?.throwIfAborted();
-    showProgress(`explore: ${status}`);
+    progress.show(status);
     const run = new Run(await startFresh(start, settings.broker), limits);
     const result = await run.execute(settings.test, faults, onLateError);
     signal?.throwIfAborted();
@@ -40,9 +35,13 @@ export async function explore(options: unknown, test: unknown, start: StartBroke
   });
   try {
     const result = await search.run();
-    showProgress(headline(result), '\n');
-    return conclude(result);
+    progress.end(headline(result));
+    const exploration = conclude(result);
+    // Few tests read the result, and a record that is lost for good also ends in a stall.
+    const warning = stallWarning(result);
+    if (warning) process.emitWarning(warning, { code: 'OTTLA_EXPLORE_STALLED' });
+    return exploration;
   } finally {
-    showProgress('');
+    progress.end();
   }
 }

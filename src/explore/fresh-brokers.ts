@@ -1,4 +1,5 @@
 /** Starts the broker of each run, on ports that no client of an earlier run can still be trying to reach. */
+import type { Address } from '../broker/addresses.ts';
 import { allNodeAddresses } from '../cluster/service.ts';
 import { badOption } from '../config/argument-checks.ts';
 import { clusterKit } from '../testing/nodes.ts';
@@ -25,6 +26,7 @@ export interface FreshBroker {
   readonly kit: Kit;
   readonly underTest: ServiceUnderTest;
   readonly traffic: Traffic;
+  readonly addresses: readonly Address[];
 }
 
 export async function startFresh(start: StartBroker, options: KitOptions): Promise<FreshBroker> {
@@ -34,15 +36,21 @@ export async function startFresh(start: StartBroker, options: KitOptions): Promi
       ...options,
       interpose: (injected, waits) => (traffic = new Traffic(injected, waits)),
     });
+    const addresses = allNodeAddresses(underTest.service!).flat();
     const ports = [
-      ...allNodeAddresses(underTest.service!).flatMap((addresses) => addresses.map(({ port }) => port)),
+      ...addresses.map(({ port }) => port),
       ...[kit.url, kit.registryUrl].filter(Boolean).map((url) => Number(new URL(url).port)),
     ];
     const reused = ports.find((port) => retiredPorts.has(port));
     if (reused === undefined) {
       for (const port of ports) retiredPorts.add(port);
       for (const port of retiredPorts) if (retiredPorts.size > MAX_RETIRED_PORTS) retiredPorts.delete(port);
-      return { kit: options.isCluster ? { ...kit, ...clusterKit(underTest) } : kit, underTest, traffic };
+      return {
+        kit: options.isCluster ? { ...kit, ...clusterKit(underTest) } : kit,
+        underTest,
+        traffic,
+        addresses,
+      };
     }
     await kit.close();
     if (starts === MAX_STARTS)

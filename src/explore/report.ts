@@ -63,6 +63,14 @@ function notes({ result, repeats }: Case, isFirstRun: boolean): string[] {
   return lines;
 }
 
+/** Whether a stall is only kafkajs's way with a failed commit. Any other stall may be a lost record. */
+function isUnrepeatedCommit({ result }: Case): boolean {
+  const last = struckFaults(result).at(-1)!;
+  const [line = ''] = causeLines(result.cause);
+  const isFailedCommit = last.api === 'OffsetCommit' && last.kind !== 'rebalance';
+  return isFailedCommit && result.wasIdle && /Timed out after .* has committed /.test(line);
+}
+
 function stallSection(found: Case, index: number): string[] {
   const { fault, replay, cause } = toExplored(found);
   const { hasEndedWaitsEarly } = found.result;
@@ -72,14 +80,24 @@ function stallSection(found: Case, index: number): string[] {
   const early = /Timed out after \w+ ms: ([^;]*)/.exec(line)?.[1];
   const error =
     hasEndedWaitsEarly && early ? `The consumers were idle, so the wait was ended early: ${early}` : line;
-  const isUnrepeatedCommit = hasEndedWaitsEarly && last.api === 'OffsetCommit' && last.kind !== 'rebalance';
   return [
     '',
     `${index + 1}. ${fault}`,
     ...field('Error', [error]),
-    ...field('Remedy', [isUnrepeatedCommit ? UNREPEATED_COMMIT : remedyFor(last)]),
+    ...field('Remedy', [isUnrepeatedCommit(found) ? UNREPEATED_COMMIT : remedyFor(last)]),
     replayLine(replay),
   ];
+}
+
+/** Returns the warning for the stalls that may be lost records, if there are any. */
+export function stallWarning({ stalls }: SearchResult): string | undefined {
+  const suspects = stalls.filter((each) => !isUnrepeatedCommit(each));
+  if (suspects.length === 0) return undefined;
+  return [
+    `explore found ${count(suspects.length, 'stall')}: what the test waited for never came. The app may lose records, or be slow to recover. Set failOnStall: true to make that a failure.`,
+    ...suspects.slice(0, FULL_FAILURES).flatMap(stallSection),
+    ...(suspects.length > FULL_FAILURES ? ['', "The others are in the result's report."] : []),
+  ].join('\n');
 }
 
 function failureSection(found: Case, index: number, isFirstRun: boolean): string[] {
@@ -88,7 +106,7 @@ function failureSection(found: Case, index: number, isFirstRun: boolean): string
   const isFull = index < FULL_FAILURES;
   return [
     '',
-    `${index + 1}. ${faults.length > 0 ? fault : 'The test fails without any fault.'}`,
+    `${index + 1}. ${faults.length > 0 ? fault : 'No fault had struck.'}`,
     ...field('Error', causeLines(cause).slice(0, isFull ? undefined : 1)),
     ...field('Note', notes(found, isFirstRun)),
     ...field('Timeline', isFull ? timeline : []),

@@ -4,7 +4,9 @@ import { UserError } from '../host/errors.ts';
 import { Pacer } from '../host/pacer.ts';
 import type { Fault } from './fault.ts';
 import type { FreshBroker } from './fresh-brokers.ts';
+import { lengthenWaits } from './longer-waits.ts';
 import type { Point } from './points.ts';
+import { guardPort } from './port-guard.ts';
 import { owningErrors } from './stray-errors.ts';
 import { Timeline } from './timeline.ts';
 import type { Strike } from './traffic.ts';
@@ -39,6 +41,8 @@ export interface RunResult {
   /** The longest time for which the broker saw nothing but polling. */
   readonly longestQuietMs: number;
   readonly hasEndedWaitsEarly: boolean;
+  /** Whether the app had nothing left to do when the test was last in a wait of the kit. See `Idleness`. */
+  readonly wasIdle: boolean;
 }
 
 function isKitTimeout(error: unknown, depth = 0): boolean {
@@ -57,6 +61,7 @@ export class Run {
   #isTestOver = false;
   #longestQuietMs = 0;
   #hasEndedWaitsEarly = false;
+  #wasIdle = false;
 
   constructor(broker: FreshBroker, limits: RunLimits) {
     this.#broker = broker;
@@ -70,10 +75,11 @@ export class Run {
     faults: readonly Fault[],
     onLateError: (error: unknown) => void,
   ): Promise<RunResult> {
-    const { kit, underTest, traffic } = this.#broker;
+    const { kit, underTest, traffic, addresses } = this.#broker;
     traffic.begin(faults, underTest, ({ fault, point }) =>
       this.#timeline.onFault(underTest.clock.nowMs(), describeFault({ ...fault, ...point })),
     );
+    lengthenWaits(kit, () => traffic.strikes.length > 0 && traffic.hasHadConsumers && !this.#wasIdle);
     let isJudged = false;
     const onError = (error: unknown): void => (isJudged ? onLateError(error) : void this.#errors.push(error));
     const ending = new AbortController();
@@ -97,6 +103,7 @@ export class Run {
     );
     await this.#briefly(() => traffic.hasConsumers);
     await kit.close();
+    if (traffic.hasKafkaJsMembers) for (const address of addresses) guardPort(address);
     await this.#briefly(() => !this.#isTestOver);
     if (traffic.problem) throw traffic.problem.error;
 
@@ -108,6 +115,7 @@ export class Run {
       durationMs,
       longestQuietMs: this.#longestQuietMs,
       hasEndedWaitsEarly: this.#hasEndedWaitsEarly,
+      wasIdle: this.#wasIdle,
     };
   }
 
@@ -139,9 +147,10 @@ export class Run {
       quietMs = isQuiet ? quietMs + TICK_MS : 0;
       stuckMs = isQuiet && waits.isAnyPending ? stuckMs + TICK_MS : 0;
       this.#longestQuietMs = Math.max(this.#longestQuietMs, quietMs);
-      if (stuckMs < idleMs || traffic.strikes.length === 0) continue;
+      if (!waits.isAnyPending || traffic.strikes.length === 0) continue;
       const { view } = underTest;
-      if (!view || !idleness.isIdle(view)) continue;
+      this.#wasIdle = isQuiet && view !== undefined && idleness.isIdle(view);
+      if (stuckMs < idleMs || !this.#wasIdle) continue;
       this.#hasEndedWaitsEarly = true;
       stuckMs = 0;
       waits.expire();

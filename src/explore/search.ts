@@ -3,10 +3,11 @@
  * test may keep state outside its function.
  */
 import { UserError } from '../host/errors.ts';
-import { count } from '../host/wording.ts';
+import { count, quote } from '../host/wording.ts';
 import { type Fault, formatReplay, isInSeries } from './fault.ts';
 import type { Settings } from './options.ts';
 import { type Pair, type PassedRun, Plan } from './plan.ts';
+import type { Point } from './points.ts';
 import type { RunLimits, RunResult } from './run.ts';
 import { describeRequest, describeSeries } from './wording.ts';
 
@@ -59,6 +60,25 @@ function replayMissed(fault: Fault, { points }: RunResult): UserError {
     'OTTLA_REPLAY_MISSED',
     `The replay proves nothing, because its fault never struck: ${describeRequest(fault)} ${why}. If the app or the options have changed, leave out replay to search again.`,
   );
+}
+
+/** Says which faults the test's requests could get if their partitions had followers. */
+function needingReplicas(points: readonly Point[]): string[] {
+  const hasFollower = ({ kinds }: Point): boolean => kinds.some((kind) => kind.endsWith('-move'));
+  const alone = points.filter((point) => ['Produce', 'Fetch'].includes(point.api) && !hasFollower(point));
+  const topics = [...new Set(alone.map(({ subject }) => quote(subject)))];
+  const unsafe = alone.filter(({ api, kinds }) => api === 'Produce' && !kinds.includes('error'));
+  const producers = [...new Set(unsafe.map(describeSeries))];
+  const sentences = [];
+  if (!points.some(hasFollower))
+    sentences.push('Leaders and coordinators that move, which need replicas. Pass size: 3.');
+  else if (topics.length > 0)
+    sentences.push(`Leaders that move, in topics with one replica: ${listFew(topics)}.`);
+  if (producers.length > 0)
+    sentences.push(
+      `The loss of a write that only its leader has, which needs replicas too. These requests risk it, because they do not use acks=all: ${listFew(producers)}.`,
+    );
+  return sentences;
 }
 
 export class Search {
@@ -124,6 +144,11 @@ export class Search {
     this.#baseline = baseline;
     const plan = new Plan(baseline.points);
     await this.#tryPairs(await this.#trySingles(plan));
+    if (this.#missed.length > 0 && this.#singleCount === 0 && this.#failures.length === 0 && this.#canRun())
+      throw new UserError(
+        'OTTLA_NOTHING_TO_EXPLORE',
+        `No fault struck, because the requests of the first run did not come again: ${listFew(this.#missed)}. Create your app and its state inside the test function, which runs many times.`,
+      );
     if (this.#missed.length > 0)
       this.#notTried.push(
         `${count(this.#missed.length, 'case')} whose request did not come again: ${listFew(this.#missed)}.`,
@@ -131,8 +156,7 @@ export class Search {
     const folded = plan.folded().map(({ series, size }) => `${size} ${describeSeries(series)}`);
     if (folded.length > 0)
       this.#notTried.push(`Faults at the requests that are like earlier ones: ${listFew(folded)}.`);
-    if (!baseline.points.some(({ kinds }) => kinds.some((kind) => kind.endsWith('-move'))))
-      this.#notTried.push('Leaders and coordinators that move, which need replicas. Pass size: 3.');
+    this.#notTried.push(...needingReplicas(baseline.points));
     this.#notTried.push(
       "Crashes of the app itself, and faults in clients' logins, metadata requests and heartbeats.",
     );
@@ -257,10 +281,11 @@ export class Search {
 
   #try(faults: readonly Fault[], status: string): Promise<RunResult> {
     this.#tried.add(formatReplay(faults));
-    // A stall that counts as a failure must be certain, so its wait is not cut short.
-    const idleMs = this.#settings.failOnStall
-      ? Infinity
-      : IDLE_MARGIN_MS + 2 * this.#baseline!.longestQuietMs;
+    // A wait is cut short only if that cannot decide a failure: a stall is none, and a run is left to repeat any other.
+    const idleMs =
+      this.#settings.failOnStall || !this.#canRun(2)
+        ? Infinity
+        : IDLE_MARGIN_MS + 2 * this.#baseline!.longestQuietMs;
     return this.#runOnce(faults, status, idleMs);
   }
 

@@ -67,7 +67,9 @@ export class Timeline {
       // The activity lists a request's error before what it has stored, which would read like one more retry.
       const isAfterItsError =
         index > 0 && entries[index - 1]!.error && isSameRequest(entries[index - 1]!, entry);
-      this.#events.splice(this.#events.length - (isAfterItsError ? 1 : 0), 0, event);
+      // Both get the error's time, so that the times do not go back.
+      if (isAfterItsError) this.#events.splice(-1, 0, { ...event, time: this.#events.at(-1)!.time });
+      else this.#events.push(event);
       this.#lastId = id;
     }
   }

@@ -38,6 +38,8 @@ export class Traffic implements RequestInterceptor<Node> {
   readonly waits: Waits;
   /** What went wrong while a fault was applied. It is Ottla's failure, and not the test's. */
   problem: { readonly error: unknown } | undefined;
+  /** Whether a client has joined a group without naming its software, as kafkajs does. */
+  hasKafkaJsMembers = false;
   readonly #injected: RequestInterceptor<Node>;
   /** For each fault that has not had its turn, how many requests of its series are still to come, including its own. */
   readonly #countdowns = new Map<Fault, number>();
@@ -70,11 +72,16 @@ export class Traffic implements RequestInterceptor<Node> {
     return [...this.#fetchers].some(({ isClosed }) => !isClosed);
   }
 
+  get hasHadConsumers(): boolean {
+    return this.#fetchers.size > 0 || this.points.some(({ kinds }) => kinds.includes('late-join'));
+  }
+
   intercept(request: Request, handle: Handle): unknown {
     const { api, body, context } = request;
     const next: Handle = (given) =>
       this.#injected.isActive ? this.#injected.intercept({ ...request, body: given }, handle) : handle(given);
     if (!this.#run || isInProcess(context.peer) || context.clientId === ADMIN_CLIENT_ID) return next(body);
+    this.hasKafkaJsMembers ||= api.name === 'JoinGroup' && context.peer.software === undefined;
     // kafkajs restarts a consumer forever after any retriable error, which would keep the process from ending.
     if (this.#isOver)
       return api.name === 'Fetch'

@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { Progress } from '../../src/explore/progress.ts';
+import { realClock } from '../../src/host/clock.ts';
 import { explore } from '../../src/index.ts';
 import { OPTIONS, rejection, send, values, withProducer } from './support.ts';
 
@@ -46,6 +48,20 @@ test('a test that fails without faults is reported as that, also under fake time
 test("a test with only the kit's own calls has nothing to explore", async () => {
   const error = await rejection({}, (broker) => broker.produce('orders', [{ value: 'a' }]));
   expect(error.code).toBe('OTTLA_NOTHING_TO_EXPLORE');
+});
+
+test.each([
+  ['true', [['explore: run 4\n']]],
+  ['', []],
+])("a runner's worker with FORCE_TTY=%j gets the progress lines %j", (FORCE_TTY, lines) => {
+  onTestFinished(() => void vi.unstubAllEnvs().restoreAllMocks());
+  vi.stubEnv('FORCE_TTY', FORCE_TTY).stubEnv('FORCE_COLOR', '');
+  let run = 0;
+  vi.spyOn(realClock, 'monotonicMs').mockImplementation(() => run * 800);
+  const write = vi.spyOn(process.stderr, 'write').mockReturnValue(true);
+  const progress = new Progress();
+  while (++run < 7) progress.show(`run ${run}`);
+  expect(write.mock.calls).toEqual(lines);
 });
 
 test.each([

@@ -1,7 +1,9 @@
 import { expect, test } from 'vitest';
 import { formatReplay, isInSeries, parseReplay } from '../../src/explore/fault.ts';
+import { lengthenWaits } from '../../src/explore/longer-waits.ts';
 import { NamePatterns } from '../../src/explore/names.ts';
 import { Plan } from '../../src/explore/plan.ts';
+import { createTimeoutError, timedOut } from '../../src/testing/waits.ts';
 
 const produce = (subject = 'orders', clientId = 'shop') => ({
   api: 'Produce',
@@ -40,6 +42,20 @@ test('a name that differs in the next run becomes a pattern, and the others stay
     'lost-reply:Produce#1:audit@shop',
   ]);
   expect(plan.learnNames([produce('audit'), produce('orders-3-eu')])).toBe(false);
+});
+
+test('a wait outlasts its default timeout only while the app may recover', async () => {
+  const needing = (neededMs, mayRecover) => {
+    const waitForGroup = async (_, { timeoutMs = 4000 } = {}) =>
+      timeoutMs >= neededMs || Promise.reject(timedOut(createTimeoutError(), timeoutMs, 'it lags'));
+    const kit = { waitForGroup };
+    lengthenWaits(kit, () => mayRecover);
+    return kit.waitForGroup;
+  };
+  expect(await needing(6000, true)('billing')).toBe(true);
+  await expect(needing(6000, false)('billing')).rejects.toThrow('after 4000 ms');
+  await expect(needing(6000, true)('billing', { timeoutMs: 10 })).rejects.toThrow('after 10 ms');
+  await expect(needing(60_000, true)('billing')).rejects.toThrow('after 12000 ms: it lags');
 });
 
 test('a replay string is plain ASCII and finds its request, whatever the names are', () => {

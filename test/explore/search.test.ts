@@ -17,6 +17,12 @@ import {
 
 const NO_RETRIES = { retry: { retries: 0 } };
 
+function spyOnWarnings() {
+  const warn = vi.spyOn(process, 'emitWarning').mockImplementation(() => {});
+  onTestFinished(() => warn.mockRestore());
+  return warn;
+}
+
 /** Replays one fault under a test that only looks, and returns the errors that the broker gave. */
 async function errorsUnder(replay, options, work) {
   let errors;
@@ -60,9 +66,11 @@ test('a rebalance before the commit bills twice', async () => {
 
 test('a stall of idle kafkajs consumers ends before its timeout, and fails only with failOnStall', async () => {
   const replay = 'lost-request:OffsetCommit#1:billing@shop';
-  const { stalls, report } = await explore({ ...OPTIONS, maxRuns: 5 }, (broker) =>
+  const warn = spyOnWarnings();
+  const { stalls, report } = await explore({ ...OPTIONS, maxRuns: 6 }, (broker) =>
     billOnce(broker, Infinity),
   );
+  expect(warn).not.toHaveBeenCalled();
   expect(stalls).toMatchObject([{ replay, cause: { code: 'OTTLA_TIMEOUT' } }]);
   expect(report).toMatch(/ended early: billing has committed nothing.*\n.*kafkajs does not repeat/);
 
@@ -75,6 +83,65 @@ test('a stall of idle kafkajs consumers ends before its timeout, and fails only 
       .finally(() => consumer.disconnect());
   });
   expect(replays(error.failures)).toEqual([replay]);
+});
+
+test('a stall that may be a lost record does not pass in silence', async () => {
+  const warn = spyOnWarnings();
+  const replay = 'lost-request:Produce#1:orders@shop';
+  await explore({ ...OPTIONS, replay }, async (broker) => {
+    await withProducer(broker, NO_RETRIES, (producer) => send(producer, 'o-1').catch(() => {}));
+    await broker.waitForRecords('orders', { timeoutMs: 1 });
+  });
+  expect(warn).toHaveBeenCalledExactlyOnceWith(expect.stringMatching(`failOnStall[^]*0 of 1[^]*${replay}`), {
+    code: 'OTTLA_EXPLORE_STALLED',
+  });
+});
+
+test('a search in which no fault strikes does not pass', async () => {
+  let calls = 0;
+  const error = await rejection({}, async (broker) => {
+    if (++calls === 1) await withProducer(broker, {}, (producer) => send(producer, 'o-1'));
+  });
+  expect(error).toMatchObject({ code: 'OTTLA_NOTHING_TO_EXPLORE' });
+  expect(error.message).toContain('did not come again');
+});
+
+test('the report names the writes whose loss it could not try, and the topics without followers', async () => {
+  const notTriedWith = async (options) => {
+    const { notTried } = await explore({ ...OPTIONS, ...options, maxRuns: 1 }, async (broker) => {
+      await withProducer(broker, {}, async (producer) => {
+        await send(producer, 'o-1', { acks: 1 });
+        await send(producer, 'a-1', { topic: 'audit' });
+      });
+    });
+    return notTried.join('\n');
+  };
+  expect(await notTriedWith({})).toMatch(/size: 3.*\n.*acks=all: Produce to "orders" from client "shop"\./);
+  const topics = { orders: { partitions: 1, replicas: 2 }, audit: { partitions: 1, replicas: 1 } };
+  expect(await notTriedWith({ size: 2, topics })).toMatch(/one replica: "audit"\.\nCrashes/);
+});
+
+test('a kafkajs consumer that restarts after its run has ended stops for good', async () => {
+  let restart;
+  const mayRestart = new Promise((resolve) => (restart = resolve));
+  const restarts = [];
+  await explore({ ...OPTIONS, replay: 'none' }, async (broker) => {
+    await broker.produce('orders', [{ value: 'o-1' }]);
+    let isCrashing = false;
+    const retry = {
+      retries: 0,
+      initialRetryTime: 1,
+      restartOnFailure: () => ((isCrashing = true), mayRestart),
+    };
+    const consumer = kafkaOn(broker).consumer({ groupId: 'billing', retry });
+    consumer.on('consumer.crash', ({ payload }) => restarts.push(payload.restart));
+    await consumer.subscribe({ topic: 'orders', fromBeginning: true });
+    await consumer.run({ eachMessage: () => Promise.reject(new Error('The database is down.')) });
+    await expect.poll(() => isCrashing).toBe(true);
+    await consumer.disconnect();
+  });
+  restart(true);
+  await expect.poll(() => restarts).toEqual([true, false]);
 });
 
 test('a consumer that joins late misses the record of a test that does not wait for it', async () => {
@@ -163,8 +230,7 @@ test('a run that is given up has its consumer stopped, and its late errors harm 
   expect(error.message).toBe('Enough.');
   await expect.poll(() => crash?.restart).toBe(false);
   // vitest fails the whole file if this rejection reaches it.
-  const warn = vi.spyOn(process, 'emitWarning').mockImplementation(() => {});
-  onTestFinished(() => warn.mockRestore());
+  const warn = spyOnWarnings();
   await explore({ ...OPTIONS, replay: 'none' }, async (broker) => (throwLate(), broker.records('orders')));
   expect(warn).toHaveBeenCalledWith(expect.stringContaining('"late"'), { code: 'OTTLA_LATE_ERROR' });
 });
