@@ -15,6 +15,7 @@ export function badOption(message: string): UserError {
 function describeType(value: unknown): string {
   if (value === null) return 'null';
   if (value === undefined) return 'missing';
+  if (typeof value === 'function') return 'a function';
   // Use the toString tag, because Jest runs tests in another realm, where instanceof fails.
   const kind = Object.prototype.toString.call(value).slice('[object '.length, -1).toLowerCase();
   return `${/^[aeiou]/.test(kind) ? 'an' : 'a'} ${kind}`;

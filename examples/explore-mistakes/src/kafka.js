@@ -10,15 +10,9 @@ export const createProducer = (kafka, options) =>
 
 /** Starts a consumer whose group is named after its app, and returns the function that stops it. */
 export async function consume(kafka, groupId, subscription, handle) {
-  let isStopped = false;
-  // A consumer that is disconnected while it recovers from an error would otherwise restart, and keep the process alive.
-  const retry = { restartOnFailure: async () => !isStopped };
-  const consumer = kafka.consumer({ groupId, maxWaitTimeInMs: 100, retry });
+  const consumer = kafka.consumer({ groupId, maxWaitTimeInMs: 100 });
   await consumer.connect();
   await consumer.subscribe(subscription);
   await consumer.run({ eachMessage: ({ message }) => handle(String(message.key), String(message.value)) });
-  return () => {
-    isStopped = true;
-    return consumer.disconnect();
-  };
+  return () => consumer.disconnect();
 }
