@@ -17,16 +17,20 @@ const ISOLATED = [
 /** These run only under `--mode long`, which keeps a plain `npm test` within two minutes on a slow machine. */
 const LONG = [
   'test/activity/{bounds,groups/tracker-limit}.test.ts',
-  'test/broker/{adversity,large-requests,limits}.test.ts',
-  'test/cli/client/decode.test.ts',
-  'test/cli/{kafka-tools,script-runner}.test.ts',
+  'test/broker/{adversity,kafka-directories,large-requests,limits}.test.ts',
+  'test/cli/client/{decode,security}.test.ts',
+  'test/cli/{kafka-tools,script-runner,start-http}.test.ts',
   'test/cluster/loading.test.ts',
+  'test/{config,network}/tls.test.ts',
   'test/controller/snapshots.test.ts',
+  'test/coordinator/group/outstanding.test.ts',
   'test/docs/{pages,shell-guides}.test.ts',
   'test/explore/search.test.ts',
   'test/fuzz/fuzz.test.ts',
-  'test/inspect/{dump,verify-faults,verify-sweep}.test.ts',
+  'test/http/admin.test.ts',
+  'test/inspect/{dump,verify-faults,verify-sound,verify-sweep}.test.ts',
   'test/package.test.ts',
+  'test/registry/writers.test.ts',
   'test/simulation/{cluster/simulation,planted-faults,replica-move}.test.ts',
 ];
 
