@@ -20,6 +20,7 @@ import { freePorts, LOOPBACK } from '../harness/broker.ts';
 import { withContext } from '../harness/by-hand.ts';
 import { runCommand } from '../harness/command.ts';
 import type { Context } from '../harness/context.ts';
+import { fullTest } from '../harness/full.ts';
 import { until } from '../harness/wait.ts';
 import { type Address, withWire } from '../harness/wire.ts';
 import { clusterOptions, launchKafka } from '../kafka/launch.ts';
@@ -113,53 +114,57 @@ test('it finds no difference in Kafka, and leaves exactly what was there', async
   expect(await withContext(kafka.address, inventory)).toEqual(before);
 });
 
-test('it finds no difference in three nodes with TLS and SCRAM, and leaves only internal topics', async () => {
-  const ports = await freePorts(3);
-  const nodes = await clusterOptions('Y29tcGF0LWNsdXN0ZXItMQ', 3, {
-    'group.initial.rebalance.delay.ms': '0',
-    'offsets.topic.replication.factor': '3',
-    'listener.security.protocol.map': 'PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SECURE:SASL_SSL',
-    'sasl.enabled.mechanisms': 'SCRAM-SHA-512',
-    'listener.name.secure.scram-sha-512.sasl.jaas.config':
-      'org.apache.kafka.common.security.scram.ScramLoginModule required;',
-    'ssl.keystore.type': 'PKCS12',
-    'ssl.keystore.location': storePath('openssl.p12'),
-    'ssl.keystore.password': PASSWORD,
-  });
-  const [first] = await Promise.all(
-    nodes.map((node, index) => {
-      const advertised = `PLAINTEXT://${LOOPBACK}:${node.port},SECURE://${LOOPBACK}:${ports[index]}`;
-      const controller = index === 0 ? `,CONTROLLER://${LOOPBACK}:${node.cluster!.controllerPort}` : '';
-      const settings = {
-        ...node.settings,
-        listeners: advertised + controller,
-        'advertised.listeners': advertised,
-      };
-      const formatFlags = ['--add-scram', `SCRAM-SHA-512=[name=ann,password=${PASSWORD}]`];
-      return disposed(launchKafka({ ...node, settings, formatFlags }));
-    }),
-  );
-  const describe = () => withWire(first.address, (wire) => wire.call(Metadata, 12, { topics: null }));
-  await until('three brokers', describe, ({ brokers }) => brokers.length === 3);
-  const login = ['--ca-file', storePath('ca.pem'), '--mechanism', 'SCRAM-SHA-512', '--user'];
-  const secure = { host: LOOPBACK, port: ports[1] };
+fullTest(
+  'it finds no difference in three nodes with TLS and SCRAM, and leaves only internal topics',
+  async () => {
+    const ports = await freePorts(3);
+    const nodes = await clusterOptions('Y29tcGF0LWNsdXN0ZXItMQ', 3, {
+      'group.initial.rebalance.delay.ms': '0',
+      'offsets.topic.replication.factor': '3',
+      'listener.security.protocol.map': 'PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SECURE:SASL_SSL',
+      'sasl.enabled.mechanisms': 'SCRAM-SHA-512',
+      'listener.name.secure.scram-sha-512.sasl.jaas.config':
+        'org.apache.kafka.common.security.scram.ScramLoginModule required;',
+      'ssl.keystore.type': 'PKCS12',
+      'ssl.keystore.location': storePath('openssl.p12'),
+      'ssl.keystore.password': PASSWORD,
+    });
+    const [first] = await Promise.all(
+      nodes.map((node, index) => {
+        const advertised = `PLAINTEXT://${LOOPBACK}:${node.port},SECURE://${LOOPBACK}:${ports[index]}`;
+        const controller = index === 0 ? `,CONTROLLER://${LOOPBACK}:${node.cluster!.controllerPort}` : '';
+        const settings = {
+          ...node.settings,
+          listeners: advertised + controller,
+          'advertised.listeners': advertised,
+        };
+        const formatFlags = ['--add-scram', `SCRAM-SHA-512=[name=ann,password=${PASSWORD}]`];
+        return disposed(launchKafka({ ...node, settings, formatFlags }));
+      }),
+    );
+    const describe = () => withWire(first.address, (wire) => wire.call(Metadata, 12, { topics: null }));
+    await until('three brokers', describe, ({ brokers }) => brokers.length === 3);
+    const login = ['--ca-file', storePath('ca.pem'), '--mechanism', 'SCRAM-SHA-512', '--user'];
+    const secure = { host: LOOPBACK, port: ports[1] };
 
-  const refused = await ottlaCompat(secure, ...login, 'ann:wrong');
-  expect([refused.exitCode, refused.stderr]).toEqual([
-    2,
-    expect.stringContaining('check the name and the password'),
-  ]);
-  // All scenarios would take three JVMs minutes of TLS handshakes. These send every version of the requests to be routed.
-  const chosen = ['--disposable', '--only', 'every version', '--only', 'leave markers'];
-  const score = await expectNoDifference(secure, ...login, `ann:${PASSWORD}`, ...chosen);
+    const refused = await ottlaCompat(secure, ...login, 'ann:wrong');
+    expect([refused.exitCode, refused.stderr]).toEqual([
+      2,
+      expect.stringContaining('check the name and the password'),
+    ]);
+    // All scenarios would take three JVMs minutes of TLS handshakes. These send every version of the requests to be routed.
+    const chosen = ['--disposable', '--only', 'every version', '--only', 'leave markers'];
+    const score = await expectNoDifference(secure, ...login, `ann:${PASSWORD}`, ...chosen);
 
-  expect(score.broker.nodes).toBe(3);
-  expect(score.apis.filter(({ responses }) => responses.same > 0).map(({ api }) => api)).toEqual(
-    expect.arrayContaining(['Produce', 'Fetch', 'JoinGroup', 'OffsetFetch', 'ListGroups', 'EndTxn']),
-  );
-  const isClean = ({ topics }) => topics.every(({ isInternal }) => isInternal);
-  await until('only internal topics', describe, isClean);
-}, 600_000);
+    expect(score.broker.nodes).toBe(3);
+    expect(score.apis.filter(({ responses }) => responses.same > 0).map(({ api }) => api)).toEqual(
+      expect.arrayContaining(['Produce', 'Fetch', 'JoinGroup', 'OffsetFetch', 'ListGroups', 'EndTxn']),
+    );
+    const isClean = ({ topics }) => topics.every(({ isInternal }) => isInternal);
+    await until('only internal topics', describe, isClean);
+  },
+  600_000,
+);
 
 test('on a broker that differs, it names the field and both values, in text and in JUnit', async () => {
   // No assertion pins this setting, so only the comparison with the recording can catch it.

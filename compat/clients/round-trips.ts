@@ -7,16 +7,17 @@ import { batchesOf } from '../scenarios/support/batches.ts';
 import { fetch } from '../scenarios/support/requests.ts';
 import { read } from './cells/messages.ts';
 import { awaitCaughtUp, committedOffsets, createTopic } from './cells/stored.ts';
+import { IS_FULL_RUN } from '../harness/full.ts';
 import type { Program } from './program.ts';
 
-const RECORDS = 100_000;
+export const RECORDS: number = IS_FULL_RUN ? 100_000 : 40_000;
 /** kafkajs puts all of a send's records for a partition into one batch, however large, so the sends are limited. */
 const RECORDS_PER_SEND = 20_000;
 const KEYS = 97;
 const GROUP = 'readers';
 
 /**
- * For each codec: produces 100,000 records, restarts the broker, and reads exactly those in the group. So each
+ * For each codec: produces `RECORDS` records, restarts the broker, and reads exactly those in the group. So each
  * round needs its own records, and the commits of the round before, to have outlived the restart. Clean stops and
  * kills take turns, and three rounds are the fewest that put a commit before each.
  */

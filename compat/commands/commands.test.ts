@@ -4,6 +4,7 @@ import { Metadata } from '../../src/protocol/messages/metadata.ts';
 import { disposed } from '../directory/disposed.ts';
 import { started } from '../harness/broker.ts';
 import { runCommand } from '../harness/command.ts';
+import { fullTest } from '../harness/full.ts';
 import { until } from '../harness/wait.ts';
 import { withWire } from '../harness/wire.ts';
 import { clusterOptions, launchKafka } from '../kafka/launch.ts';
@@ -60,16 +61,17 @@ test("produce ends lines where Kafka's console producer does", async () => {
     expect((await ottla(['consume', topic])).stdout, topic).toBe('a\nb\n\nc\n\nd\n\ne\n');
 });
 
-test('on Kafka 2.8.2, beside ottla --strict', () =>
+fullTest('on Kafka 2.8.2, beside ottla --strict', () =>
   expectSame(
     disposed(kafkaWithZooKeeper({ settings }).then(started)),
     [topics, records, transactions, classicGroups],
     {
       strict: true,
     },
-  ));
+  ),
+);
 
-test('on two brokers, which share the partitions and the groups', async () => {
+fullTest('on two brokers, which share the partitions and the groups', async () => {
   const nodes = await clusterOptions('Y29tcGF0LWNsdXN0ZXItMQ', 2, settings);
   const [, second] = await Promise.all(nodes.map((options) => disposed(launchKafka(options))));
   const listBrokers = () => withWire(second.address, (wire) => wire.call(Metadata, 12, { topics: [] }));

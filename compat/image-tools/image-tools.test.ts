@@ -4,6 +4,7 @@ import { createServer } from 'node:net';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { type Broker, freeRange, LOOPBACK } from '../harness/broker.ts';
 import type { CommandResult } from '../harness/command.ts';
+import { fullSuite } from '../harness/full.ts';
 import { until } from '../harness/wait.ts';
 import { launchKafka } from '../kafka/launch.ts';
 import { launchOttla, ottlaFromDist } from '../ottla/launch.ts';
@@ -165,10 +166,10 @@ afterAll(() => tools.close());
 const addressOf = ({ address }: Broker) => `${address.host}:${address.port}`;
 const outcome = ({ exitCode, stdout }: CommandResult) => ({ exitCode, stdout });
 
-describe.each([
-  ['Kafka', launchKafka],
-  ['Ottla', launchOttla],
-])('against %s', (name, launch) => {
+fullSuite('against Kafka', () => compareSessions('Kafka', launchKafka));
+describe('against Ottla', () => compareSessions('Ottla', launchOttla));
+
+function compareSessions(name: string, launch: typeof launchKafka | typeof launchOttla): void {
   let broker: Broker;
   beforeAll(async () => void (broker = await launch({ settings })));
   afterAll(() => broker.dispose());
@@ -205,7 +206,7 @@ describe.each([
       expect.soft(actual, step[0]).toEqual(isWholeList ? await run('kafkas', step) : expected);
     }
   });
-});
+}
 
 const QUICK = ['default.api.timeout.ms=1000', 'request.timeout.ms=500'];
 

@@ -2,6 +2,7 @@ import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { fullSuite } from '../harness/full.ts';
 import { gitUrl, packTarball, Project } from './project.ts';
 import { EVERY_CODEC, roundTrip } from './round-trip.ts';
 
@@ -12,19 +13,14 @@ let tarball: string;
 beforeAll(async () => void (tarball = await packTarball(scratch)));
 afterAll(() => rmSync(scratch, { recursive: true, force: true }));
 
-describe.each([
-  { source: 'the tarball', args: () => [tarball], hasOptional: true },
-  {
-    source: 'the tarball with --omit=optional',
-    args: () => [tarball, '--omit=optional'],
-    hasOptional: false,
-  },
-  {
-    source: 'a git URL',
-    args: async () => [await gitUrl(scratch)],
-    hasOptional: true,
-  },
-])('installed from $source', ({ source, args, hasOptional }) => {
+describe('installed from the tarball', () => checkInstall('the tarball', () => [tarball], true));
+describe('installed from the tarball with --omit=optional', () =>
+  checkInstall('the tarball with --omit=optional', () => [tarball, '--omit=optional'], false));
+fullSuite('installed from a git URL', () =>
+  checkInstall('a git URL', async () => [await gitUrl(scratch)], true),
+);
+
+function checkInstall(source: string, args: () => string[] | Promise<string[]>, hasOptional: boolean): void {
   const project = new Project(scratch);
   beforeAll(async () => project.install(...(await args())));
 
@@ -63,4 +59,4 @@ describe.each([
     const { address } = await serve('node', [file]);
     expect(await roundTrip(address)).toEqual(EVERY_CODEC);
   });
-});
+}

@@ -5,6 +5,7 @@ import { type Broker, freePorts } from '../../harness/broker.ts';
 import { withContext } from '../../harness/by-hand.ts';
 import type { Context } from '../../harness/context.ts';
 import { kafkaFromJars } from '../../kafka/from-jars.ts';
+import { onlyInFullRun } from '../../harness/full.ts';
 import { launchKafka, prepareKafka } from '../../kafka/launch.ts';
 import { SHORT_SESSION } from '../../kafka/node-files.ts';
 import { launchOttla, runOttla } from '../../ottla/launch.ts';
@@ -86,7 +87,8 @@ test.for([
   ['three log.dirs with metadata snapshots', ['a', 'b', 'c'], true, 'stop'],
 ] as const)(
   'Ottla and Kafka take turns on %s, and each serves what the other wrote',
-  async ([, names, isTrimmed, end]) => {
+  async ([, names, isTrimmed, end], context) => {
+    if (isTrimmed) onlyInFullRun(context);
     const dataDir = scratchDirectory();
     const logDirs = names.map((name) => join(dataDir, name));
     const [scramPort] = (await freePorts(1)) as [number];
@@ -134,7 +136,8 @@ test.for([
   ['--standalone', true],
 ] as const)(
   'Kafka with %s keeps its settings and features, after Ottla has trimmed its metadata log',
-  async ([, standalone]) => {
+  async ([, standalone], context) => {
+    if (!standalone) onlyInFullRun(context);
     const [scramPort] = (await freePorts(1)) as [number];
     const kafka = await disposed(
       launchKafka({ standalone, scramPort, settings: SHARED, formatFlags: FOUNDER }),
