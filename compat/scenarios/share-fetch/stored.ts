@@ -2,6 +2,7 @@
 import { coordinatorPartitionFor } from '../../../src/coordinator/runtime/partition-for.ts';
 import { decode } from '../../../src/protocol/codec/codec.ts';
 import { DeleteGroups } from '../../../src/protocol/messages/delete-groups.ts';
+import { DescribeShareGroupOffsets } from '../../../src/protocol/messages/describe-share-group-offsets.ts';
 import { Fetch } from '../../../src/protocol/messages/fetch.ts';
 import { ListOffsets } from '../../../src/protocol/messages/list-offsets.ts';
 import { Metadata } from '../../../src/protocol/messages/metadata.ts';
@@ -16,7 +17,6 @@ import { scenario } from '../../harness/scenario.ts';
 import { chosenSeeds } from '../../harness/seeds.ts';
 import { until } from '../../harness/wait.ts';
 import { configure } from '../group/consumer/consumers.ts';
-import { describeOffsets } from '../share/members.ts';
 import { baseOffsetsOf, batch, T0 } from '../support/batches.ts';
 import { append, createLog, only } from '../support/requests.ts';
 
@@ -79,7 +79,7 @@ export async function watchUpdates(t: Context, { groupId, topic }: Queue): Promi
 
 async function progress(t: Context, { groupId, topic }: Queue): Promise<[startOffset: bigint, lag: bigint]> {
   const groups = [{ groupId, topics: [{ topicName: topic.name, partitions: [0] }] }];
-  const response = await describeOffsets(t, 1, { groups });
+  const response = await t.call(DescribeShareGroupOffsets, 1, { groups });
   const { startOffset, lag } = only(only(only(response.groups).topics).partitions);
   return [startOffset, lag];
 }

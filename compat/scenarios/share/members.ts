@@ -7,8 +7,6 @@ import {
 } from '../../../src/protocol/messages/alter-share-group-offsets.ts';
 import {
   DescribeShareGroupOffsets,
-  type DescribeShareGroupOffsetsRequest,
-  type DescribeShareGroupOffsetsResponse,
   type DescribeShareGroupOffsetsResponsePartition as DescribedPartition,
 } from '../../../src/protocol/messages/describe-share-group-offsets.ts';
 import { FindCoordinator } from '../../../src/protocol/messages/find-coordinator.ts';
@@ -65,22 +63,6 @@ export async function awaitShareCoordinators(
       UNRECORDED,
     );
   }
-}
-
-let lastDescribe: Promise<unknown> = Promise.resolve();
-
-/**
- * Sends DescribeShareGroupOffsets, one at a time in all scenarios. Kafka starts a thread at the first request for lag,
- * and never answers a second request that arrives while the thread is starting.
- */
-export function describeOffsets(
-  t: Context,
-  version: number,
-  request: Init<DescribeShareGroupOffsetsRequest>,
-): Promise<DescribeShareGroupOffsetsResponse> {
-  const response = lastDescribe.then(() => t.call(DescribeShareGroupOffsets, version, request));
-  lastDescribe = response.catch(() => {});
-  return response;
 }
 
 export class ShareGroup {
@@ -159,7 +141,7 @@ export class ShareGroup {
 
   async offsets(partitions: number[], version = 1, topic: Topic = this.topic): Promise<DescribedPartition[]> {
     const groups = [{ groupId: this.id, topics: [{ topicName: topic.name, partitions }] }];
-    const reply = await describeOffsets(this.t, version, { groups });
+    const reply = await this.t.call(DescribeShareGroupOffsets, version, { groups });
     return only(only(reply.groups).topics).partitions.toSorted((a, b) => a.partitionIndex - b.partitionIndex);
   }
 

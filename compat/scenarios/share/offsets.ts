@@ -6,7 +6,7 @@ import { assert } from '../../harness/assert.ts';
 import { scenario } from '../../harness/scenario.ts';
 import { batch } from '../support/batches.ts';
 import { append, only } from '../support/requests.ts';
-import { describeOffsets, ShareGroup } from './members.ts';
+import { ShareGroup } from './members.ts';
 
 async function deleteOffsets({ t, id }: ShareGroup, ...names: string[]): Promise<number[]> {
   const topics = names.map((topicName) => ({ topicName }));
@@ -21,17 +21,17 @@ export default [
     await group.alter([1, 5]);
     await group.awaitInitialized(group.topic, 2);
     await t.eachVersion(DescribeShareGroupOffsets, async (version) => {
-      const described = await group.offsets([0, 1, 2, 3], version);
+      // A partition that does not exist is left out, because Kafka retries for half a minute before it answers.
+      const described = await group.offsets([0, 1, 2], version);
       assert.deepEqual(
         described.map(({ errorCode, startOffset, lag }) => [errorCode, startOffset, lag]),
         [
           [0, 1n, version > 0 ? 2n : -1n],
           [0, 5n, version > 0 ? -5n : -1n],
           [0, -1n, -1n],
-          [0, -1n, -1n],
         ],
       );
-      const all = await describeOffsets(t, version, {
+      const all = await t.call(DescribeShareGroupOffsets, version, {
         groups: [{ groupId: group.id, topics: null }],
       });
       assert.equal(only(only(all.groups).topics).partitions.length, 2);
@@ -41,7 +41,7 @@ export default [
   scenario('an unknown group or topic has no offsets, and no error', async (t) => {
     const group = await ShareGroup.create(t, 1);
     const topics = [t.name('missing'), group.topic.name].map((topicName) => ({ topicName, partitions: [0] }));
-    const { groups } = await describeOffsets(t, 1, {
+    const { groups } = await t.call(DescribeShareGroupOffsets, 1, {
       groups: [topics, [], null].map((each) => ({ groupId: group.id, topics: each })),
     });
     assert.deepEqual(
@@ -100,7 +100,7 @@ export default [
     await group.awaitMetadata('deletion');
     const again = await group.addTopic('x', 1);
     assert.equal(only(await group.offsets([0], 1, again)).startOffset, -1n);
-    const { groups } = await describeOffsets(t, 1, {
+    const { groups } = await t.call(DescribeShareGroupOffsets, 1, {
       groups: [{ groupId: group.id, topics: null }],
     });
     assert.deepEqual(only(groups).topics, []);
