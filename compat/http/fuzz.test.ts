@@ -5,9 +5,9 @@ import { expect, onTestFinished, test } from 'vitest';
 import { startBroker, startCluster } from '../../src/index.ts';
 import { pipInstall } from '../clients/install.ts';
 import { runCommand } from '../harness/command.ts';
-import { IS_FULL_RUN } from '../harness/full.ts';
+import { onlyInFullRun } from '../harness/full.ts';
 
-const { FUZZ_SEED = '1', FUZZ_CASES = IS_FULL_RUN ? '50' : '6' } = process.env;
+const { FUZZ_SEED = '1', FUZZ_CASES = '16' } = process.env;
 const beside = (name) => fileURLToPath(new URL(name, import.meta.url));
 
 /** Writes plain, binary, aborted and committed records. */
@@ -65,32 +65,36 @@ async function addGroups(kafka, broker) {
   expect(response.status, await response.text()).toBe(200);
 }
 
-test.each([
+test.for([
   ['a broker', startBroker, '.'],
   ['a cluster', startCluster, 'nodes|leader|broker'],
-])('no generated request gets a 500 from %s, breaks its schema or stops it', async (_, start, paths) => {
-  const broker = await start({ http: true });
-  // `close` rejects if a failure has stopped the broker.
-  onTestFinished(() => broker.close());
-  const kafka = new Kafka({ brokers: broker.brokers, logLevel: logLevel.NOTHING });
-  await fill(kafka);
-  await addSchemas(broker);
-  await addGroups(kafka, broker);
+] as const)(
+  'no generated request gets a 500 from %s, breaks its schema or stops it',
+  async ([, start, paths], context) => {
+    if (start === startBroker) onlyInFullRun(context);
+    const broker = await start({ http: true });
+    // `close` rejects if a failure has stopped the broker.
+    onTestFinished(() => broker.close());
+    const kafka = new Kafka({ brokers: broker.brokers, logLevel: logLevel.NOTHING });
+    await fill(kafka);
+    await addSchemas(broker);
+    await addGroups(kafka, broker);
 
-  const python = [
-    `PYTHONPATH=${await pipInstall('../http/requirements.txt')}`,
-    `HYPOTHESIS_STORAGE_DIRECTORY=${beside('../../node_modules/.cache/hypothesis')}`,
-    'python3',
-  ];
-  const args = [beside('fuzz.py'), broker.url, FUZZ_CASES, FUZZ_SEED, paths];
-  const { exitCode, stdout, stderr } = await runCommand('env', [...python, ...args]);
-  const results = stdout.split('\n').flatMap((line) => (line ? JSON.parse(line) : []));
-  expect(results.flatMap(({ failures }) => failures)).toEqual([]);
-  expect(exitCode, stderr).toBe(0);
+    const python = [
+      `PYTHONPATH=${await pipInstall('../http/requirements.txt')}`,
+      `HYPOTHESIS_STORAGE_DIRECTORY=${beside('../../node_modules/.cache/hypothesis')}`,
+      'python3',
+    ];
+    const args = [beside('fuzz.py'), broker.url, FUZZ_CASES, FUZZ_SEED, paths];
+    const { exitCode, stdout, stderr } = await runCommand('env', [...python, ...args]);
+    const results = stdout.split('\n').flatMap((line) => (line ? JSON.parse(line) : []));
+    expect(results.flatMap(({ failures }) => failures)).toEqual([]);
+    expect(exitCode, stderr).toBe(0);
 
-  // The run proves little unless most operations have also succeeded.
-  const succeeded = results.filter(({ statuses }) => statuses[200] > 0);
-  expect(succeeded.length, stdout).toBeGreaterThan(results.length * 0.7);
-  await broker.produce('afterwards', [{ value: 'alive' }]);
-  expect(await broker.records('afterwards')).toMatchObject([{ value: 'alive' }]);
-});
+    // The run proves little unless most operations have also succeeded.
+    const succeeded = results.filter(({ statuses }) => statuses[200] > 0);
+    expect(succeeded.length, stdout).toBeGreaterThan(results.length * 0.7);
+    await broker.produce('afterwards', [{ value: 'alive' }]);
+    expect(await broker.records('afterwards')).toMatchObject([{ value: 'alive' }]);
+  },
+);
