@@ -13,6 +13,8 @@ export default [
     'without a login, every version of the four requests gives 64',
     async (t) => {
       const hmac = Buffer.alloc(64);
+      // Each request has its own connection, so that a version which one of them lacks renumbers no other's responses.
+      const [renewer, expirer, describer] = [t.connect('renew'), t.connect('expire'), t.connect('describe')];
       await t.eachVersion(CreateDelegationToken, async (version) => {
         const { errorCode, principalName, expiryTimestampMs } = await t.call(
           CreateDelegationToken,
@@ -22,14 +24,14 @@ export default [
         assert.deepEqual([errorCode, principalName, expiryTimestampMs], [NOT_ALLOWED, 'ANONYMOUS', -1n]);
       });
       await t.eachVersion(RenewDelegationToken, async (version) => {
-        assert.equal((await t.call(RenewDelegationToken, version, { hmac })).errorCode, NOT_ALLOWED);
+        assert.equal((await renewer.call(RenewDelegationToken, version, { hmac })).errorCode, NOT_ALLOWED);
       });
       await t.eachVersion(ExpireDelegationToken, async (version) => {
-        assert.equal((await t.call(ExpireDelegationToken, version, { hmac })).errorCode, NOT_ALLOWED);
+        assert.equal((await expirer.call(ExpireDelegationToken, version, { hmac })).errorCode, NOT_ALLOWED);
       });
       await t.eachVersion(DescribeDelegationToken, async (version) => {
         assert.equal(
-          (await t.call(DescribeDelegationToken, version, { owners: null })).errorCode,
+          (await describer.call(DescribeDelegationToken, version, { owners: null })).errorCode,
           NOT_ALLOWED,
         );
       });

@@ -84,7 +84,8 @@ export async function createQueue(t: Context, options: QueueOptions = {}): Promi
   const { label = 'jobs', partitions = 1, batches = [], settings } = options;
   const queue = { groupId: t.name(`${label}-group`), topic: await createLog(t, label, { partitions }) };
   if (settings) await configure(t, queue.groupId, settings);
-  await awaitShareCoordinators(t, queue.groupId, queue.topic, partitions);
+  // In somebody else's cluster these requests may be forbidden, or belong to another node.
+  if (!t.isOutside) await awaitShareCoordinators(t, queue.groupId, queue.topic, partitions);
   await startAt(t, queue, 0, partitions);
   await appendBatches(t, queue.topic, batches);
   return queue;

@@ -43,8 +43,6 @@ export async function awaitShareCoordinators(
   topic: Topic,
   count: number,
 ): Promise<void> {
-  // In somebody else's cluster these requests may be forbidden, or belong to another node.
-  if (t.isOutside) return;
   const keyOf = (partition: number): string => shareKeyText({ groupId, topicId: topic.id, partition });
   for (let partition = 0; partition < count; partition++) {
     const find = { keyType: SHARE_KEY_TYPE, coordinatorKeys: [keyOf(partition)] };
@@ -103,7 +101,8 @@ export class ShareGroup {
   async addTopic(label: string, partitions: number): Promise<Topic> {
     const topic = await this.t.createTopic(label, { partitions });
     await this.awaitMetadata(label);
-    await awaitShareCoordinators(this.t, this.id, topic, partitions);
+    // In somebody else's cluster these requests may be forbidden, or belong to another node.
+    if (!this.t.isOutside) await awaitShareCoordinators(this.t, this.id, topic, partitions);
     this.#labels.set(topic.id, label);
     return topic;
   }
