@@ -15,6 +15,7 @@ import { ListGroups } from '../../src/protocol/messages/list-groups.ts';
 import { Metadata } from '../../src/protocol/messages/metadata.ts';
 import { OffsetCommit } from '../../src/protocol/messages/offset-commit.ts';
 import { OffsetFetch } from '../../src/protocol/messages/offset-fetch.ts';
+import { SHARE_STATE_TOPIC } from '../../src/protocol/topic-name.ts';
 import { disposed } from '../directory/disposed.ts';
 import { freePorts, LOOPBACK } from '../harness/broker.ts';
 import { withContext } from '../harness/by-hand.ts';
@@ -73,7 +74,11 @@ async function inventory(t: Context): Promise<unknown> {
     ];
   });
   return {
-    topics: topics.map(({ name, topicId }) => `${name} ${topicId}`).sort(),
+    // Kafka creates this topic for the first share group, and no request can delete it safely.
+    topics: topics
+      .filter(({ name }) => name !== SHARE_STATE_TOPIC)
+      .map(({ name, topicId }) => `${name} ${topicId}`)
+      .sort(),
     groups: groups.map(({ groupId }) => groupId).sort(),
     contents: await Promise.all(contents),
   };
