@@ -196,7 +196,8 @@ export class GroupProgress {
 
   *#unreadReasons(): Reasons {
     // Clients commit every 5 s by default, so the test kit's default timeout can expire before the next commit.
-    let hint = '; a client may commit only every 5 s, unless you lower its interval (auto.commit.interval.ms in Java and librdkafka)';
+    let hint =
+      '; a client may commit only every 5 s, unless you lower its interval (auto.commit.interval.ms in Java and librdkafka)';
     if (this.#group?.type === 'streams')
       hint = '; Kafka Streams may commit only every 30 s, unless commit.interval.ms is lowered';
     const { downNodeIds } = this.#view;
