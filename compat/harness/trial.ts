@@ -104,6 +104,19 @@ export async function runTrial(scenarios: readonly Scenario[], plan: Plan): Prom
   for (const result of ended) if (result.status === 'rejected') throw result.reason;
   plan.signal?.throwIfAborted();
   for (const verdict of verdicts.values()) judge(verdict);
+
+  // Kafka's threads can race, so a fresh Kafka answers once more where there is a problem. Ottla gets no second try.
+  if (plan.kinds.includes('kafka') && !borrowedTargets.has('kafka')) {
+    const doubted = [...verdicts.values()].filter(({ problems }) => problems.length > 0);
+    for (const group of bySettings(doubted.map(({ scenario }) => scenario)))
+      await runOn('kafka', group.settings, group.scenarios);
+    for (const verdict of doubted) {
+      console.warn(`Kafka was asked again: ${verdict.scenario.name}`);
+      verdict.problems.length = 0;
+      verdict.allowed.clear();
+      judge(verdict);
+    }
+  }
   return { verdicts: [...verdicts.values()], targets };
 }
 

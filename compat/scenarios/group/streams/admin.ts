@@ -117,6 +117,14 @@ export default [
       assert.equal(await a.join(), '2: x0');
       await a.leave();
       const { memberId, errorCode } = await t.call(JoinGroup, 9, { groupId, ...CLASSIC_JOIN });
+      // Kafka answers that join before the Streams group's tombstones are committed, and describes only what is.
+      await t.main.callUntil(
+        StreamsGroupDescribe,
+        1,
+        { groupIds: [groupId] },
+        ({ groups }) => groups[0]?.errorCode !== 0,
+        UNRECORDED,
+      );
       assert.deepEqual([errorCode, (await app.describe()).errorCode], [79, 69]);
       // The response to this join waits for the initial rebalance delay, and is not needed.
       t.connect('classic')
