@@ -58,7 +58,10 @@ const SERVED: Guarded[] = [
       AlterShareGroupOffsets,
       DeleteShareGroupOffsets,
     ],
-    async () => (await import('./share-group/index.ts')).loadShareGroupHandlers(),
+    async () => {
+      await loadGroupType('share');
+      return (await import('./share-group/index.ts')).shareGroupHandlers;
+    },
   ),
   ...lazyHandlers(
     [
