@@ -2,6 +2,7 @@
  * What the records of `_schemas` add up to. `apply` is the only writer, and refuses nothing. Every lookup of one schema
  * goes through an index, so its cost does not depend on the number of schemas.
  */
+import { setOrDelete } from '../host/set-or-delete.ts';
 import { type CompatibilityLevel, DEFAULT_LEVEL } from '../schemas/levels.ts';
 import type { SchemaReference, SubjectVersion } from '../schemas/source.ts';
 import type { Fields } from './fields.ts';
@@ -224,9 +225,4 @@ export class RegistryState {
     }
     for (const index of this.#indexes) index.remove(stored);
   }
-}
-
-function setOrDelete<T>(map: Map<string, T>, key: string, value: T | null): void {
-  if (value === null) map.delete(key);
-  else map.set(key, value);
 }

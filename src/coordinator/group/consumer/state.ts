@@ -1,6 +1,6 @@
+import { setOrDelete } from '../../../host/set-or-delete.ts';
 import type { Uuid } from '../../../protocol/uuid.ts';
 import { toAssignment } from '../modern/assignment.ts';
-import { setOrDelete } from '../modern/parts.ts';
 import { INITIAL_EPOCH, ModernGroupState } from '../modern/state.ts';
 import { type ConsumerGroupMember, readCurrentAssignment } from './member.ts';
 import { type ConsumerGroupRecord, consumerFormat, type Part, type PartValues } from './records.ts';

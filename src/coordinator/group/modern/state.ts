@@ -7,11 +7,11 @@
  *
  * The group is stable when all of them are equal and no member waits for a partition.
  */
+import { setOrDelete } from '../../../host/set-or-delete.ts';
 import type { CausingMember } from '../events.ts';
 import type { GroupMetadataRecord } from '../record-types.ts';
 import { type Assignment, EMPTY_ASSIGNMENT } from './assignment.ts';
 import { type CurrentAssignment, MemberState, type ModernMember, NEW_MEMBER_ASSIGNMENT } from './member.ts';
-import { setOrDelete } from './parts.ts';
 
 export const INITIAL_EPOCH = 1;
 

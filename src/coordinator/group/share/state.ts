@@ -1,6 +1,6 @@
+import { setOrDelete } from '../../../host/set-or-delete.ts';
 import { NO_PARTITIONS, toAssignment, withEpoch } from '../modern/assignment.ts';
 import type { CurrentAssignment } from '../modern/member.ts';
-import { setOrDelete } from '../modern/parts.ts';
 import { INITIAL_EPOCH, ModernGroupState } from '../modern/state.ts';
 import { type Part, type PartValues, type ShareGroupRecord, shareGroupRecord } from './records.ts';
 import { NO_STATE_PARTITIONS, readStatePartitions } from './state-partitions.ts';

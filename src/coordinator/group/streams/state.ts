@@ -1,5 +1,5 @@
+import { setOrDelete } from '../../../host/set-or-delete.ts';
 import { toAssignment } from '../modern/assignment.ts';
-import { setOrDelete } from '../modern/parts.ts';
 import { INITIAL_EPOCH, ModernGroupState } from '../modern/state.ts';
 import {
   type Part,
